@@ -1,0 +1,1 @@
+"""The benchmark: a simulated bank, agents, the corpus, statistics and reports."""

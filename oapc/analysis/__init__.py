@@ -1,0 +1,1 @@
+"""Questions about every request and every state, answered with z3."""

@@ -1,0 +1,10 @@
+"""Limits on input, well above real use. docs/limits.md lists them."""
+
+FILE_BYTES = 32 * 1024 * 1024
+NESTING = 64
+LIST_LENGTH = 500_000
+DOCUMENT_VALUES = 2_000_000
+IMPORT_DEPTH = 16
+INTEGER_DIGITS = 100
+PATTERN_LENGTH = 1_000
+RULE_OPERATIONS = 10_000

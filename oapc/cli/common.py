@@ -1,0 +1,47 @@
+"""What the commands share: exit statuses, options and output."""
+
+import importlib.util
+import json
+import sys
+from enum import IntEnum
+from typing import Annotated
+
+import typer
+
+from oapc.diagnostics import error
+
+
+class Exit(IntEnum):
+    FINE = 0
+    FINDING = 1
+    COULD_NOT_RUN = 2
+    INCONCLUSIVE = 3
+
+
+PassportArgument = Annotated[
+    str,
+    typer.Argument(
+        metavar="PASSPORT", help="A .oap, JSON or YAML file, or a level's folder or built-in name."
+    ),
+]
+PassportOption = Annotated[
+    str | None, typer.Option("--passport", help="Use this passport: a file or a level's name.")
+]
+PackOption = Annotated[
+    str | None, typer.Option("--pack", help="Use this pack: a file or a built-in id.")
+]
+
+
+def tell(text: str) -> None:
+    """Diagnostics and progress go to standard error."""
+    print(text, file=sys.stderr)
+
+
+def print_json(data: object) -> None:
+    print(json.dumps(data, indent=2))
+
+
+def require_extra(extra: str, module: str) -> None:
+    if importlib.util.find_spec(module) is None:
+        help = f"in a clone of oapc, run: pip install '.[{extra}]'"
+        raise error(f"this needs oapc's `{extra}` extra", help=help)

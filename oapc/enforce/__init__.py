@@ -1,0 +1,1 @@
+"""Standing in front of a tool: bindings, the guard and its ledgers."""

@@ -1,0 +1,1 @@
+"""Binding a passport to a pack, and the two ways to run the result."""

@@ -1,0 +1,1 @@
+"""Reading users' files: text, JSON and YAML, with positions for diagnostics."""

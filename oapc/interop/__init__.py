@@ -1,0 +1,1 @@
+"""OAP's own JSON: import, export and signed receipts."""

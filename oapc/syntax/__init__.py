@@ -1,0 +1,1 @@
+"""The grammars' parsers, and the formatter."""

@@ -1,0 +1,1 @@
+"""The grammars, the language's description, the schemas and the standard packs."""
