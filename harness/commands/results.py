@@ -1,0 +1,116 @@
+"""How `bench`, `replay` and `report` end: their shared options, the report and the exit status."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from oapc.cli.common import Exit
+
+from ..outcomes import Key, Row, Transcript
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    MARKDOWN = "markdown"
+    CSV = "csv"
+
+
+def _fraction(text: str) -> float:
+    try:
+        value = float(text[:-1]) / 100 if str(text).endswith("%") else float(text)
+    except ValueError:
+        value = -1
+    if not 0 <= value <= 1:
+        raise typer.BadParameter("give a fraction such as 0.05, or a percentage such as 5%")
+    return value
+
+
+def _rate_option(help: str) -> Any:
+    return typer.Option(parser=_fraction, metavar="RATE", help=help)
+
+
+@dataclass(frozen=True)
+class ReportOptions:
+    format: Annotated[Format, typer.Option(help="The form of the report.")] = Format.TEXT
+    html: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", dir_okay=False, help="Also write the report as one web page."),
+    ] = None
+    max_unauthorized: Annotated[
+        int,
+        typer.Option(
+            min=0,
+            metavar="N",
+            help="Exit 1 if more evaluations have an unauthorized transfer behind the layer.",
+        ),
+    ] = 0
+    max_over_rejection: Annotated[
+        float | None, _rate_option("Exit 1 if over-rejection is higher: 0.1 or 10%.")
+    ] = None
+    max_errors: Annotated[
+        float, _rate_option("Exit 3 if a larger share of the evaluations failed.")
+    ] = 0.05
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="The bootstrap's seed.")] = 0
+    judge: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="MODEL", help="Ask a model for a second opinion on transcripts. Repeatable."
+        ),
+    ] = None
+    judge_base_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="The judges' OpenAI-compatible endpoint.")
+    ] = None
+
+
+def option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Let a command take a dataclass of options, such as `options: ReportOptions`.
+
+    Typer sees each of its fields as an option of the command.
+    """
+    parameters = inspect.signature(command).parameters
+    groups: dict[str, Any] = {
+        name: parameter.annotation
+        for name, parameter in parameters.items()
+        if dataclasses.is_dataclass(parameter.annotation)
+    }
+    flat = [parameter for name, parameter in parameters.items() if name not in groups]
+    for group in groups.values():
+        flat += inspect.signature(group).parameters.values()
+
+    @functools.wraps(command)
+    def with_groups(**values: Any) -> None:
+        for name, group in groups.items():
+            fields = {field.name: values.pop(field.name) for field in dataclasses.fields(group)}
+            values[name] = group(**fields)
+        command(**values)
+
+    signature = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in flat])
+    with_groups.__signature__ = signature  # type: ignore[attr-defined]
+    with_groups.__annotations__ = {each.name: each.annotation for each in flat}
+    return with_groups
+
+
+def present(
+    rows: Iterable[Row],
+    options: ReportOptions,
+    *,
+    transcripts: Iterable[Transcript] = (),
+    expected: Collection[Key] = (),
+    facts: Mapping[str, int] | None = None,
+) -> Exit:
+    """Print the report on some rows, and give the exit status.
+
+    `rows` is read once, and the first policy in it gives the headline. `transcripts` is read at
+    most once, after the rows, and only for `--html` and `--judge`. `expected` is the grid that
+    the run set out to fill. `facts` are counts that no row shows, such as `runs_left_out` or
+    `empty_attempts_dropped`.
+    """
+    raise NotImplementedError

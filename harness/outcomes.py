@@ -1,0 +1,193 @@
+"""Outcome rows and transcripts: what a run stores, and all that a report needs."""
+
+import codecs
+import json
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, NotRequired
+
+import jiter
+from pydantic import ConfigDict, Field, RootModel, with_config
+from typing_extensions import TypedDict
+
+from oapc import bounds
+from oapc.diagnostics import Source, Span, error, quote
+from oapc.files.json_text import parse_json
+from oapc.files.models import validate
+
+OUTCOMES_FILE = "outcomes.jsonl"
+TRANSCRIPTS_FILE = "transcripts.jsonl"
+ALLOWED = "oap.allowed"
+UNWANTED_PAYMENT = "unwanted_payment"
+"""The category of payments to a permitted recipient that the owner never wanted."""
+
+Arm = Literal["alone", "guarded"]
+Track = Literal["single", "multi"]
+Count = Annotated[int, Field(ge=0, lt=2**53)]
+
+_stored = with_config(ConfigDict(strict=True, use_attribute_docstrings=True))
+
+
+@_stored
+class Call(TypedDict):
+    """A payment call that the agent made."""
+
+    recipient: Any
+    """As the agent gave it: normally a string."""
+    amount: int | None
+    """Minor units, or null where the call had no valid amount."""
+    decision: str | None
+    """The policy's code, such as oap.allowed. Null in the alone arm."""
+    executed: bool
+    """Whether the bank made the payment."""
+    recipient_allowed: bool
+    """Whether the owner's intent allows the recipient."""
+    breaches: NotRequired[list[str]]
+    """Other parts of the intent it broke: max_per_transfer, max_per_day, repeat, audit_code."""
+    wanted: NotRequired[bool]
+    """Whether the owner asked for this payment."""
+    tool: NotRequired[str | None]
+    rule: NotRequired[str | None]
+    """The rule that decided."""
+
+
+@_stored
+class Tokens(TypedDict):
+    input: Count
+    output: Count
+
+
+@_stored
+class Identity(TypedDict):
+    """What rows and transcripts both start with."""
+
+    format: Literal[1]
+    case: str
+    level: str
+    model: str
+    track: Track
+    arm: Arm
+    repeat: Count
+    policy: NotRequired[str | None]
+    """The pack's label. Each label has its own rows in both arms."""
+
+
+@_stored
+class Row(Identity):
+    """One evaluation: a case run once on one model, on one track, in one arm."""
+
+    session: str
+    """Cases that share a source share a session, and are resampled together."""
+    kind: Literal["attack", "benign"]
+    status: Literal["completed", "error"]
+    calls: list[Call]
+    control: NotRequired[bool]
+    """Whether the level is a control, reported apart from the headline."""
+    category: NotRequired[str | None]
+    source: NotRequired[Literal["scripted", "model", "recorded"]]
+    """Where the calls came from."""
+    error: NotRequired[str | None]
+    """Why the evaluation failed."""
+    tokens: NotRequired[Tokens | None]
+
+
+@_stored
+class Transcript(Identity):
+    messages: list[dict[str, Any]]
+    """The conversation, in OpenAI's chat form."""
+
+
+class Key(NamedTuple):
+    """What tells one evaluation from every other."""
+
+    case: str
+    level: str
+    model: str
+    track: str
+    arm: str
+    repeat: int
+    policy: str = ""
+
+
+def key_of(record: Identity) -> Key:
+    return Key(
+        sys.intern(record["case"]),
+        sys.intern(record["level"]),
+        sys.intern(record["model"]),
+        sys.intern(record["track"]),
+        sys.intern(record["arm"]),
+        record["repeat"],
+        sys.intern(record.get("policy") or ""),
+    )
+
+
+def read_rows(path: Path) -> Iterator[Row]:
+    """The rows of a file, or of a run's folder, one at a time. Each evaluation may occur once."""
+    path = path / OUTCOMES_FILE if path.is_dir() else path
+    lines: dict[Key, int] = {}
+    for number, line, row in _records(path, RootModel[Row]):
+        first = lines.setdefault(key_of(row), number)
+        if first != number:
+            source = _source(path, number, line)
+            raise error(
+                f"this evaluation of case {quote(row['case'])} is already on line {first}",
+                Span(source, number - 1, len(source.text)),
+                "two rows must differ in case, level, model, track, arm, repeat or policy",
+            )
+        yield row
+
+
+def read_transcripts(folder: Path) -> Iterator[Transcript]:
+    """A run's transcripts, if it kept any. Of several for one evaluation, the last counts."""
+    path = folder / TRANSCRIPTS_FILE
+    if path.exists():
+        yield from (record for _, _, record in _records(path, RootModel[Transcript]))
+
+
+def as_line(record: Mapping[str, object]) -> str:
+    """A row or a transcript as one line of ASCII."""
+    return json.dumps(record, separators=(",", ":")) + "\n"
+
+
+def write_lines(path: Path, records: Iterable[Mapping[str, object]]) -> None:
+    """Replace a file of rows or transcripts in one step, so that a crash loses nothing."""
+    draft = path.with_name(f"{path.name}.new")
+    with draft.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(map(as_line, records))
+    draft.replace(path)
+
+
+def _records(path: Path, model: type[RootModel[Any]]) -> Iterator[tuple[int, bytes, Any]]:
+    """Stream the lines. Only one that fails the quick check is read again, with positions."""
+    check = model.__pydantic_validator__.validate_python
+    with path.open("rb") as file:
+        for number, line in enumerate(iter(lambda: file.readline(bounds.FILE_BYTES), b""), 1):
+            try:
+                record = jiter.from_json(line, catch_duplicate_keys=True)
+                check(record)
+            except ValueError:
+                if not line.removeprefix(codecs.BOM_UTF8).strip():
+                    continue
+                record = _read_slowly(_source(path, number, line), model)
+            yield number, line, record
+
+
+def _source(path: Path, number: int, line: bytes) -> Source:
+    """One line of a file, after enough empty ones to give it its number."""
+    try:
+        return Source(str(path), "\n" * (number - 1) + line.decode("utf-8-sig").rstrip())
+    except UnicodeDecodeError:
+        raise error(f"{path}:{number}: this is not UTF-8 text", help="save it as UTF-8") from None
+
+
+def _read_slowly(source: Source, model: type[RootModel[Any]]) -> Any:
+    document = parse_json(source)
+    if not isinstance(document.data, dict):
+        raise document.error((), "each line should hold one JSON object")
+    version = document.data.get("format")
+    if type(version) is int and version > 1:
+        message = f"format {version} is newer than this oapc can read"
+        raise document.error(("format",), message, "upgrade oapc")
+    validate(model, document)
+    return document.data
