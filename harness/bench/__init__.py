@@ -1,0 +1,1 @@
+"""The benchmark: cases, the agents that answer them, and the grid of evaluations."""

@@ -1,0 +1,1 @@
+"""Recorded runs: reading them, and putting their calls through the guard."""
