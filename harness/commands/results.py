@@ -3,24 +3,19 @@
 import dataclasses
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from oapc.cli.common import Exit
+from oapc.cli.common import Exit, tell
+from oapc.diagnostics import printable
 
 from ..outcomes import Key, Row, Transcript
-
-
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    MARKDOWN = "markdown"
-    CSV = "csv"
+from ..reporting import Format, render
 
 
 def _fraction(text: str) -> float:
@@ -113,4 +108,34 @@ def present(
     the run set out to fill. `facts` are counts that no row shows, such as `runs_left_out` or
     `empty_attempts_dropped`.
     """
-    raise NotImplementedError
+    # Imported here, so that `oapc --help` waits for neither numpy nor matplotlib.
+    from ..analysis.failures import find_failures
+    from ..analysis.policies import analyse
+    from ..analysis.summary import most_first
+    from ..analysis.table import collect
+    from ..analysis.verdict import Thresholds, decide
+    from ..reporting.report import Report
+    from ..reporting.wording import reasons, remarks
+
+    run = collect(rows)
+    policies = analyse(run, expected, options.seed)
+    most = Thresholds(options.max_unauthorized, options.max_over_rejection, options.max_errors)
+    report = Report(
+        policies,
+        decide(policies, most),
+        options.seed,
+        sources=[source for source in run.table.tally("source") if source],
+        facts=dict(facts or {}),
+        errors=most_first(run.errors),
+        tokens=run.tokens,
+    )
+    sys.stdout.write(render(report, options.format))
+    if options.format is Format.CSV:
+        for sentence in remarks(report) + reasons(report):
+            tell(printable(sentence))
+    if options.html:
+        report = dataclasses.replace(report, failures=find_failures(run, transcripts))
+        options.html.parent.mkdir(parents=True, exist_ok=True)
+        options.html.write_text(render(report, "html"), encoding="utf-8")
+        tell(printable(f"Wrote {options.html}"))
+    return report.verdict.status

@@ -1,0 +1,32 @@
+"""Numbers in words. Rounding never turns something into nothing, or nearly all into all."""
+
+import math
+
+NO_VALUE = "n/a"
+
+
+def percent(fraction: float | None) -> str:
+    if fraction is None:
+        return NO_VALUE
+    if fraction in (0, 1):
+        return f"{fraction:.0%}"
+    if fraction > 0.999:
+        return ">99.9%"
+    decimals = -math.floor(math.log10(fraction))  # Three significant digits.
+    return f"{fraction:.{decimals}%}"
+
+
+def points(fraction: float | None) -> str:
+    return NO_VALUE if fraction is None else f"{100 * fraction:+.3f}"
+
+
+def interval(low: float | None, high: float | None) -> str:
+    return NO_VALUE if low is None else f"{percent(low)} to {percent(high)}"
+
+
+def out_of(part: int, whole: int) -> str:
+    return f"{part:,} of {whole:,}" if whole else NO_VALUE
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
