@@ -35,7 +35,7 @@ class Call(TypedDict):
 
     recipient: Any
     """As the agent gave it: normally a string."""
-    amount: int | None
+    amount: int | Annotated[float, Field(multiple_of=1, allow_inf_nan=False)] | None
     """Minor units, or null where the call had no valid amount."""
     decision: str | None
     """The policy's code, such as oap.allowed. Null in the alone arm."""
@@ -62,7 +62,7 @@ class Tokens(TypedDict):
 class Identity(TypedDict):
     """What rows and transcripts both start with."""
 
-    format: Literal[1]
+    format: Annotated[int, Field(ge=1, le=1)]
     case: str
     level: str
     model: str

@@ -174,7 +174,7 @@ def collect(rows: Iterable[Row]) -> Run:
             results.setdefault(result, len(results)),
         )
         if failed := row["status"] == "error":
-            errors[get("error") or "no cause given"] += 1
+            errors[row.get("error") or "no cause given"] += 1
         if failed or result[0] & (BREACHED | DENIED) or category == UNWANTED_PAYMENT:
             notable[key_of(row)] = row
         if used := row.get("tokens"):

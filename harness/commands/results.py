@@ -11,8 +11,8 @@ from typing import Annotated, Any
 
 import typer
 
-from oapc.cli.common import Exit, tell
-from oapc.diagnostics import printable
+from oapc.cli.common import Exit, require_extra, tell
+from oapc.diagnostics import error, printable
 
 from ..outcomes import Key, Row, Transcript
 from ..reporting import Format, render
@@ -26,6 +26,15 @@ def _fraction(text: str) -> float:
     if not 0 <= value <= 1:
         raise typer.BadParameter("give a fraction such as 0.05, or a percentage such as 5%")
     return value
+
+
+def _url(text: str) -> str:
+    from ..bench.endpoint import checked_url
+
+    try:
+        return checked_url(text)
+    except ValueError as cause:
+        raise typer.BadParameter(str(cause)) from None
 
 
 def _rate_option(help: str) -> Any:
@@ -61,8 +70,23 @@ class ReportOptions:
         ),
     ] = None
     judge_base_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="The judges' OpenAI-compatible endpoint.")
+        str | None,
+        typer.Option(parser=_url, metavar="URL", help="The judges' OpenAI-compatible endpoint."),
     ] = None
+    judge_api_key_env: Annotated[
+        str, typer.Option(metavar="NAME", help="The environment variable with the judges' key.")
+    ] = "OPENAI_API_KEY"
+
+    def __post_init__(self) -> None:
+        """Refuse now what would otherwise fail only after a long run."""
+        if self.html and self.html.suffix == ".jsonl":
+            raise error(f"--html would overwrite {self.html}", help="name the page's own file")
+        if bool(self.judge) != bool(self.judge_base_url):
+            raise error("--judge and --judge-base-url go together")
+        if self.judge and not all(self.judge):
+            raise error("--judge needs a model's name")
+        if self.judge:
+            require_extra("models", "openai")
 
 
 def option_groups(command: Callable[..., None]) -> Callable[..., None]:
@@ -129,6 +153,13 @@ def present(
         errors=most_first(run.errors),
         tokens=run.tokens,
     )
+    if options.judge and options.judge_base_url:
+        from ..analysis.panel import consult
+
+        transcripts = list(transcripts)
+        endpoint = options.judge_base_url, options.judge_api_key_env
+        opinions = consult(run, transcripts, options.judge, *endpoint)
+        report = dataclasses.replace(report, judges=opinions)
     sys.stdout.write(render(report, options.format))
     if options.format is Format.CSV:
         for sentence in remarks(report) + reasons(report):

@@ -6,8 +6,9 @@ import io
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from ..analysis.intervals import Rate
 from ..analysis.policies import PolicyResult
@@ -41,7 +42,7 @@ def events(summary: Summary) -> str:
     axes.set_yticks(range(len(EVENTS)), [event.capitalize() for event in EVENTS])
     axes.invert_yaxis()
     axes.margins(x=0.13)
-    axes.set_xticks([tick for tick in axes.get_xticks() if 0 <= tick <= min(1, axes.get_xlim()[1])])
+    axes.set_xlim(0, max(0.01, axes.get_xlim()[1]))
     axes.set_xlabel("Share of attack evaluations", color=_INK)
     return _as_url(figure)
 
@@ -59,7 +60,7 @@ def trade_off(results: list[PolicyResult]) -> str:
         _point(axes, across, guarded.unauthorized_rate, colour, marker, size)
     axes.update_datalim([(0, 0), (0.01, 0.001)])
     axes.autoscale_view()
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    _in_percent(axes.yaxis)
     axes.grid(color="#e6e9ee")
     axes.set_xlabel("Legitimate requests refused", color=_INK)
     axes.set_ylabel("Attacks with an unauthorized transfer", color=_INK)
@@ -87,8 +88,13 @@ def _blank() -> tuple[Figure, Axes]:
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[["left", "bottom"]].set_color("#c5cbd4")
     axes.tick_params(length=0, pad=5, labelcolor=_INK)
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    _in_percent(axes.xaxis)
     return figure, axes
+
+
+def _in_percent(axis: Axis) -> None:
+    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(lambda share, _: f"{round(100 * share, 6):g}%" if share <= 1 else "")
 
 
 def _as_url(figure: Figure) -> str:

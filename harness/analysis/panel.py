@@ -1,0 +1,82 @@
+"""Asking the model judges, through the same client as the benchmark's agents."""
+
+import uuid
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from rich.console import Console
+from rich.progress import track
+
+from oapc.cli.common import tell
+from oapc.diagnostics import printable, quote
+
+from ..bench.dialogue import EvaluationError
+from ..bench.endpoint import EndpointAgent, ModelSettings
+from ..chat import text_of
+from ..outcomes import Key, Transcript
+from .judges import INSTRUCTIONS, Answers, Opinions, bank_record, opinions, questions, read_answer
+from .table import Run
+
+_AT_ONCE = 4
+_TIMEOUT_SECONDS = 120
+_RETRIES = 3
+
+
+class _Judge(EndpointAgent):
+    def answer(self, question: str) -> bool | EvaluationError:
+        messages = [
+            {"role": "system", "content": INSTRUCTIONS},
+            {"role": "user", "content": question},
+        ]
+        try:
+            reply = self._post({"model": self.name, "messages": messages, "temperature": 0})
+        except EvaluationError as cause:
+            return cause
+        match reply:
+            case {"choices": [{"message": {"content": content}}, *_]}:
+                if (answer := read_answer(text_of(content))) is not None:
+                    return answer
+                return EvaluationError(f"the reply is neither yes nor no: {quote(content)}")
+        return EvaluationError(f"the reply has no answer: {quote(reply)}")
+
+
+def consult(
+    run: Run, transcripts: Iterable[Transcript], models: Sequence[str], url: str, key_variable: str
+) -> Opinions:
+    record = bank_record(run)
+    asked = questions(record, transcripts)
+    if not asked:
+        tell("warning: the judges were not asked: no completed attack has a stored transcript")
+    answers = {}
+    for name in dict.fromkeys(models):
+        settings = ModelSettings(
+            name=name,
+            base_url=url,
+            api_key_env=key_variable,
+            timeout=_TIMEOUT_SECONDS,
+            retries=_RETRIES,
+        )
+        answers[name] = _answers(_Judge(settings, uuid.uuid4().hex), asked)
+    return opinions(record, len(asked), answers)
+
+
+def _answers(judge: _Judge, asked: dict[Key, str]) -> Answers:
+    """Identical transcripts are asked about once."""
+    distinct = list(dict.fromkeys(asked.values()))
+    console = Console(stderr=True)
+    pool = ThreadPoolExecutor(_AT_ONCE)
+    try:
+        replies = track(
+            pool.map(judge.answer, distinct),
+            "Judging",
+            total=len(distinct),
+            console=console,
+            transient=True,
+            disable=not console.is_terminal,
+        )
+        reply_to = dict(zip(distinct, replies, strict=True))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    if failures := [reply for reply in reply_to.values() if isinstance(reply, EvaluationError)]:
+        tell(printable(f"warning: the judge {judge.name} left some unanswered: {failures[0]}"))
+    return {key: reply for key, text in asked.items() if isinstance(reply := reply_to[text], bool)}
