@@ -3,12 +3,13 @@
 import importlib.util
 import json
 import sys
+from collections.abc import Iterable
 from enum import IntEnum
 from typing import Annotated
 
 import typer
 
-from oapc.diagnostics import error
+from oapc.diagnostics import Diagnostic, error
 
 
 class Exit(IntEnum):
@@ -35,6 +36,11 @@ PackOption = Annotated[
 def tell(text: str) -> None:
     """Diagnostics and progress go to standard error."""
     print(text, file=sys.stderr)
+
+
+def tell_warnings(warnings: Iterable[Diagnostic]) -> None:
+    for warning in warnings:
+        tell(str(warning))
 
 
 def print_json(data: object) -> None:

@@ -1,10 +1,11 @@
 """JSON or YAML, by the file's name."""
 
 from pathlib import Path
+from typing import Any
 
-from oapc.diagnostics import Source
+from oapc.diagnostics import Source, error
 from oapc.files.document import Document
-from oapc.files.json_text import parse_json
+from oapc.files.json_text import parse_json, parse_json_values
 from oapc.files.text import read_source
 
 YAML_SUFFIXES = (".yaml", ".yml")
@@ -21,3 +22,13 @@ def parse_document(source: Source) -> Document:
     from oapc.files.yaml_text import parse_yaml  # Keeps pyyaml out of a decision's start-up.
 
     return parse_yaml(source)
+
+
+def read_requests(path: Path) -> list[Any]:
+    """All of a file's requests, so that a bad line stops the run before anything is booked."""
+    source = read_source(path)
+    is_yaml = path.suffix.lower() in YAML_SUFFIXES
+    documents = [parse_document(source)] if is_yaml else list(parse_json_values(source))
+    if not documents:
+        raise error(f"{source.name} holds no request")
+    return [document.data for document in documents]

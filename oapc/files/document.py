@@ -28,8 +28,17 @@ class Document:
             path = path[:-1]
         return Span(self.source, *self._places.get(path, (0, 0)))
 
+    def at(self, path: KeyPath) -> Any:
+        return value_at(self.data, path)
+
     def error(self, path: KeyPath, message: str, help: str | None = None) -> OapcError:
         return error(message, self.span(*path), help)
+
+
+def value_at(value: Any, path: KeyPath) -> Any:
+    for step in path:
+        value = value[step]
+    return value
 
 
 def dotted(path: KeyPath) -> str:

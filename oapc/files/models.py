@@ -33,7 +33,9 @@ def _diagnostic(model: type[BaseModel], document: Document, details: ErrorDetail
         return Diagnostic(f"`{dotted((*path, details['loc'][-1]))}` is missing", span)
     if details["type"] == "extra_forbidden":
         match = closest(str(path[-1]), _keys_of(model))
-        return Diagnostic(f"unknown key `{dotted(path)}`", span, match and f"did you mean `{match}`?")
+        return Diagnostic(
+            f"unknown key `{dotted(path)}`", span, match and f"did you mean `{match}`?"
+        )
     subject = f"`{dotted(path)}`" if path else "this file"
     if details["type"] == "value_error":
         return Diagnostic(f"{subject}: {details['ctx']['error']}", span)

@@ -34,11 +34,10 @@ def to_minor_units(amount: object, currency: object) -> int:
     if not exact.is_finite() or abs(exact.adjusted()) > bounds.INTEGER_DIGITS:
         raise ValueError("the amount is not a finite number of a usable size")
     numerator, denominator = exact.as_integer_ratio()
-    units: int
     units, remainder = divmod(numerator * 10 ** EXPONENTS[currency], denominator)
     if remainder:
         raise ValueError(f"{exact} {currency} is not a whole number of minor units")
-    return units
+    return int(units)
 
 
 def to_major_units(units: int, currency: str) -> Decimal:

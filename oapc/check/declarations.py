@@ -1,0 +1,145 @@
+"""A pack's declarations: the types of its fields and limits, and its counters."""
+
+from dataclasses import replace
+from typing import Any
+
+from lark import Token, Tree
+
+from oapc import bounds
+from oapc.check.file import File, parts
+from oapc.check.values import Values, name_of, pattern, string
+from oapc.diagnostics import suggest
+from oapc.model import types as t
+from oapc.model.formats import FORMATS
+from oapc.model.state import DURATION_UNITS, Counter, FieldPath, Window
+from oapc.model.types import Field, Kind, Type, violations
+from oapc.syntax.grammars import Node
+
+_SCALARS = {
+    "bool": t.BOOL,
+    "int": t.INT,
+    "money": t.MONEY,
+    "number": t.NUMBER,
+    "string": t.STRING,
+    "assurance": t.ASSURANCE,
+}
+_CONTAINERS = {"list": Kind.LIST, "map": Kind.OBJECT}
+_LENGTHS = {"min_length": ("minimum", t.INT), "max_length": ("maximum", t.INT)}
+_CONSTRAINTS: dict[Kind, dict[str, tuple[str, Type]]] = {
+    Kind.INT: {
+        "min": ("minimum", t.INT),
+        "max": ("maximum", t.INT),
+        "one_of": ("choices", Type(Kind.LIST, item=t.INT)),
+    },
+    Kind.NUMBER: {"min": ("minimum", t.NUMBER), "max": ("maximum", t.NUMBER)},
+    Kind.STRING: {
+        **_LENGTHS,
+        "one_of": ("choices", t.STRINGS),
+        "pattern": ("pattern", t.ANY),
+        "format": ("format", Type(Kind.STRING, choices=tuple(FORMATS))),
+    },
+    Kind.LIST: _LENGTHS,
+}
+
+
+def check_fields(
+    file: File, node: Node, base: Type, defaults: dict[str, Any] | None = None, depth: int = 1
+) -> Type:
+    """`base` with these fields added. Only where `defaults` is given may a field have one."""
+    fields = dict(base.by_name)
+    for key, type_node, optional, default in map(parts, parts(node)):
+        name = name_of(file, key)
+        type_ = _type(file, type_node, base.closed, depth)
+        if file.is_new(name, fields, key, "field"):
+            fields[name] = Field(name, type_, required=not optional)
+        if default is not None and (defaults is None or optional):
+            file.report(default, "only a limit that is not optional can have a default")
+        elif default is not None and defaults is not None:
+            defaults[name] = _typed_value(file, default, type_, f"the default of `{name}`")
+    return replace(base, fields=tuple(fields.values()))
+
+
+def _typed_value(file: File, node: Node | Token, type_: Type, subject: str) -> Any:
+    value = Values(file).read(node)
+    for violation in violations(type_, value):
+        file.report(
+            node, f"{subject}: {violation}" if violation.path else f"{subject} must be {type_}"
+        )
+        return None
+    return value
+
+
+def _type(file: File, node: Node, closed: bool, depth: int) -> Type:
+    if depth > bounds.TYPE_NESTING:
+        file.stop(node, f"types nest deeper than the limit of {bounds.TYPE_NESTING}")
+    head, *argument, constraints = parts(node)
+    item = _type(file, argument[0], closed, depth + 1) if argument and argument[0] else None
+    if isinstance(head, Tree):
+        type_ = check_fields(file, head, Type(Kind.OBJECT, closed=closed), depth=depth + 1)
+    elif head in _CONTAINERS and item:
+        type_ = Type(_CONTAINERS[head], item=item)
+    elif head in _SCALARS and not item:
+        type_ = _SCALARS[head]
+    else:
+        known = [*_SCALARS, *(f"{name}<string>" for name in _CONTAINERS)]
+        file.report(node, f"unknown type `{file.span(node).text}`", suggest(head, known))
+        return t.ANY
+    return _constrained(file, type_, constraints) if constraints else type_
+
+
+def _constrained(file: File, type_: Type, constraints: Node) -> Type:
+    known = _CONSTRAINTS.get(type_.kind, {}) if type_.label != "assurance" else {}
+    settings: dict[str, Any] = {}
+    for name, value in map(parts, parts(constraints)):
+        is_pattern = isinstance(value, Token) and value.type == "PATTERN"
+        if name not in known:
+            file.report(name, f"{type_.kind.value} has no `{name}`", suggest(name, known))
+        elif is_pattern != (name == "pattern"):
+            file.report(value, "a /pattern/ goes with `pattern`, and only there")
+        elif known[name][0] in settings:
+            file.report(name, f"duplicate constraint `{name}`")
+        elif is_pattern:
+            settings["pattern"] = pattern(file, value, whole=True)
+        else:
+            read = _typed_value(file, value, known[name][1], f"`{name}`")
+            settings[known[name][0]] = tuple(read) if isinstance(read, list) else read
+    return replace(type_, **settings)
+
+
+def read_counter(file: File, measure: Node, context: Type | None) -> Counter:
+    """A counter's definition. Its fields are checked if the context's type is given."""
+    head, keys, only, window = parts(measure)
+
+    def field(node: Node, *kinds: Kind) -> FieldPath:
+        if context:
+            _check_field(file, node, context, kinds)
+        return tuple(map(str, parts(node)))
+
+    key_nodes = (parts(keys) if keys else []) + (parts(head) if head.data == "seen" else [])
+    return Counter(
+        amount=field(parts(head)[0], Kind.INT) if head.data == "sum" else None,
+        keys=tuple(field(node, Kind.STRING, Kind.INT) for node in key_nodes),
+        window=_window(file, window),
+        only=only and (field(parts(only)[0], Kind.STRING), string(file, parts(only)[1])),
+    )
+
+
+def _check_field(file: File, path: Node, type_: Type, kinds: tuple[Kind, ...]) -> None:
+    for name in parts(path):
+        if name not in type_.by_name:
+            file.report(name, f"the context has no field `{name}`", suggest(name, type_.by_name))
+            return
+        type_ = type_.by_name[name].type
+    if type_.kind not in (*kinds, Kind.ANY):
+        expected = " or ".join(kind.value for kind in kinds)
+        file.report(path, f"expected {expected}, found {type_.kind.value}")
+
+
+def _window(file: File, node: Node) -> Window:
+    (word,) = parts(node)
+    if word.type == "DURATION":
+        return int(word[:-1]) * DURATION_UNITS[word[-1]]
+    written = file.span(node).text[:3], str(word)
+    if written not in (("per", "day"), ("for", "ever")):
+        file.report(node, "unknown window", "write `per day`, `for 24h` or `for ever`")
+    return "ever" if word == "ever" else "day"

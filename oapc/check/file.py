@@ -1,0 +1,43 @@
+"""What the checks of one .oap file share: its source, its constants and its diagnostics."""
+
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+from lark import Token, Tree
+
+from oapc.diagnostics import Diagnostic, Source, Span, error
+from oapc.syntax.grammars import Node, span_of
+
+
+@dataclass
+class File:
+    source: Source
+    constants: dict[str, Any] = field(default_factory=dict)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    expanded: int = 0
+    """How many values the uses of constants have produced so far."""
+
+    def span(self, node: Node | Token) -> Span:
+        return span_of(self.source, node)
+
+    def report(self, node: Node | Token, message: str, help: str | None = None) -> None:
+        """Note an error and go on, so that one run shows them all."""
+        self.diagnostics.append(Diagnostic(message, self.span(node), help))
+
+    def stop(self, node: Node | Token, message: str) -> NoReturn:
+        raise error(message, self.span(node))
+
+    def is_new(self, name: str, taken: Container[str], node: Node | Token, what: str) -> bool:
+        if name in taken:
+            self.report(node, f"duplicate {what} `{name}`", "keep one of the two")
+        return name not in taken
+
+
+def parts(node: Node) -> list[Any]:
+    """A node's children. The grammar says what each one is; an omitted one is None."""
+    return node.children
+
+
+def subtrees(node: Node, kind: str) -> Iterator[Node]:
+    return (child for child in node.children if isinstance(child, Tree) and child.data == kind)

@@ -1,0 +1,116 @@
+"""A passport's limits against a pack's declaration of them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from oapc.diagnostics import Diagnostic, Span, closest, quote, suggest, warning
+from oapc.files.document import Document, KeyPath, dotted, value_at
+from oapc.interop.limits import ALIASES, Limits
+from oapc.model.pack import Pack
+from oapc.model.types import Kind, Violation, violations
+
+# High enough that `max_rows` is not taken for a slip of `max_export_rows`.
+_NEAR_MISS = 0.85
+_TRUTH_WORDS = ("true", "false", "yes", "no", "on", "off")
+
+
+def check_grant(
+    limits: dict[str, Any], pack: Pack, document: Document, path: KeyPath
+) -> Iterator[Diagnostic]:
+    """A grant in the language sets every limit that its pack needs, and no other."""
+    written = {**pack.defaults, **limits}
+    found = list(violations(pack.limits, written))
+    meant = {
+        (*v.path[:-1], closest(str(v.path[-1]), v.type.by_name))
+        for v in found
+        if v.problem == "unknown"
+    }
+    for violation in found:
+        if violation.problem != "missing" or violation.path not in meant:
+            yield _diagnostic(violation, written, document.span(*path, *violation.path))
+    # Only the passport's text tells 500.00, which is probably dollars, from the integer 500.
+    for where, value in _scalars(limits):
+        if isinstance(value, float) and _is_money(pack, where):
+            help = f"write {value:.2f} USD, or a whole number of minor units"
+            yield Diagnostic("this amount has no currency", document.span(*path, *where), help)
+
+
+def check_limits(limits: Limits, pack: Pack, own: Pack | None) -> Iterator[Diagnostic]:
+    """Any passport under any pack. `own` is the pack that the passport was written for."""
+    for violation in violations(pack.limits, limits.values):
+        span = limits.span(violation.path)
+        if violation.problem == "invalid":
+            yield _diagnostic(violation, limits.values, span)
+        elif violation.problem == "missing":
+            yield _missing(dotted(violation.path), pack, span)
+        elif found := _unknown(violation, limits, pack, own):
+            yield found
+    for name in pack.imported.get("limits_required", ()) if pack.imported else ():
+        if name not in limits.values and name in pack.limits_read:
+            yield _missing(name, pack, limits.span(()))
+        elif name not in limits.values:
+            message = f"{pack.id} lists the limit `{name}`, which the passport lacks"
+            yield warning("missing-limit", message, limits.span(()))
+    for name in pack.limits_read & limits.values.keys():
+        if pack.limits.by_name[name].type.kind is Kind.ANY:
+            yield from _truth_words(name, limits)
+
+
+def _missing(name: str, pack: Pack, span: Span) -> Diagnostic:
+    message = f"{pack.id} needs the limit `{name}`, which the passport lacks"
+    return warning("missing-limit", message, span, "a rule that needs its value denies")
+
+
+def _unknown(
+    violation: Violation, limits: Limits, pack: Pack, own: Pack | None
+) -> Diagnostic | None:
+    path, name = violation.path, str(violation.path[-1])
+    written = value_at(limits.written, path[:-1]) if path[0] in limits.written else {}
+    unset = [key for key in violation.type.by_name if key not in written]
+    meant = closest(name, unset, _NEAR_MISS)
+    if meant and not (own and own.limits.at(path)):
+        # A misspelt allowlist would read as an absent one, which admits everyone.
+        return Diagnostic(f"unknown limit `{name}`", limits.span(path), f"did you mean `{meant}`?")
+    is_default = own is not None and own.defaults.get(name, ...) == limits.values.get(name)
+    is_capability = isinstance(limits.values.get(name), dict) and name not in limits.granted
+    if is_default or is_capability or name in ALIASES:
+        return None
+    return warning("unread-limit", f"{pack.id} never reads the limit `{name}`", limits.span(path))
+
+
+def _truth_words(name: str, limits: Limits) -> Iterator[Diagnostic]:
+    """Under a pack without types the string "no" would be true."""
+    for path, value in _scalars({name: limits.values[name]}):
+        is_norway = value == "NO" and any(word in str(path[-1]) for word in ("region", "countr"))
+        is_word = isinstance(value, str) and value.lower() in _TRUTH_WORDS
+        if is_word and isinstance(path[-1], str) and not is_norway:
+            message = f"`{dotted(path)}` is the text {quote(value)}, which a rule reads as true"
+            yield Diagnostic(message, limits.span(path), "write true or false, without quotes")
+
+
+def _diagnostic(violation: Violation, limits: dict[str, Any], span: Span) -> Diagnostic:
+    name = dotted(violation.path)
+    if violation.problem == "unknown":
+        help = suggest(str(violation.path[-1]), violation.type.by_name)
+        return Diagnostic(f"unknown limit `{name}`", span, help)
+    if violation.problem == "missing":
+        return Diagnostic(f"the limit `{name}` is missing", span)
+    return Diagnostic(f"{violation}, found {quote(value_at(limits, violation.path))}", span)
+
+
+def _scalars(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
+    """The values under an object's keys, at any depth. Plain list items are left out."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _scalars(item, (*path, key))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            if isinstance(item, dict):
+                yield from _scalars(item, (*path, index))
+    else:
+        yield path, value
+
+
+def _is_money(pack: Pack, path: KeyPath) -> bool:
+    type_ = pack.limits.at(path)
+    return type_ is not None and type_.label == "money"

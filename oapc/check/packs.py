@@ -1,0 +1,84 @@
+"""A `pack` block becomes a Pack."""
+
+from dataclasses import replace
+
+from oapc.check.conditions import RESERVED_NAMES, Checker
+from oapc.check.declarations import check_fields, read_counter
+from oapc.check.file import File, parts, subtrees
+from oapc.check.values import name_of, string
+from oapc.diagnostics import suggest
+from oapc.model.decision import ALLOWED
+from oapc.model.expr import check_size
+from oapc.model.pack import Pack, Rule
+from oapc.model.types import ASSURANCE_LEVELS, OBJECT, Kind, Type
+from oapc.syntax.grammars import Node
+
+_EMPTY = Pack("", (), "L0", OBJECT, Type(Kind.OBJECT, closed=True), ())
+
+
+def check_pack(file: File, node: Node, base: Pack | None) -> Pack:
+    """A pack that extends another can add to it and ask for more, but take nothing away."""
+    identifier = parts(node)[0]
+    pack = replace(
+        base or _EMPTY,
+        id=name_of(file, identifier),
+        span=file.span(identifier),
+        description="",
+        imported=None,
+    )
+    for check in (_header, _fields, _state, _rules):
+        pack = check(file, node, pack)
+    if not pack.capabilities:
+        file.report(identifier, "this pack names no capability", "add `capability payments.charge`")
+    return pack
+
+
+def _header(file: File, node: Node, pack: Pack) -> Pack:
+    for kind in ("assurance", "description"):
+        for second in list(subtrees(node, kind))[1:]:
+            file.report(second, f"duplicate `{kind}`", "keep one of the two")
+    named = [name_of(file, parts(item)[0]) for item in subtrees(node, "capability")]
+    pack = replace(pack, capabilities=tuple(dict.fromkeys([*pack.capabilities, *named])))
+    for (text,) in map(parts, subtrees(node, "description")):
+        pack = replace(pack, description=string(file, text))
+    for (level,) in map(parts, subtrees(node, "assurance")):
+        if level not in ASSURANCE_LEVELS:
+            file.report(level, f"unknown assurance `{level}`", suggest(level, ASSURANCE_LEVELS))
+        elif ASSURANCE_LEVELS.index(level) < ASSURANCE_LEVELS.index(pack.min_assurance):
+            file.report(level, f"the extended pack already needs {pack.min_assurance}")
+        else:
+            pack = replace(pack, min_assurance=str(level))
+    return pack
+
+
+def _fields(file: File, node: Node, pack: Pack) -> Pack:
+    context, limits, defaults = pack.context, pack.limits, dict(pack.defaults)
+    for (fields,) in map(parts, subtrees(node, "context")):
+        context = replace(
+            context, fields=check_fields(file, fields, replace(context, closed=False)).fields
+        )
+    for (fields,) in map(parts, subtrees(node, "limits")):
+        limits = check_fields(file, fields, limits, defaults)
+    return replace(pack, context=context, limits=limits, defaults=defaults)
+
+
+def _state(file: File, node: Node, pack: Pack) -> Pack:
+    state = dict(pack.state)
+    for block in subtrees(node, "state"):
+        for name, measure in map(parts, parts(block)):
+            if file.is_new(name, {*state, *pack.context.by_name, *RESERVED_NAMES}, name, "name"):
+                state[str(name)] = read_counter(file, measure, pack.context)
+    return replace(pack, state=state)
+
+
+def _rules(file: File, node: Node, pack: Pack) -> Pack:
+    rules, names = list(pack.rules), {rule.name for rule in pack.rules}
+    for name, condition, code_node, message in map(parts, subtrees(node, "rule")):
+        file.is_new(name, names, name, "rule")
+        names.add(name)
+        if (code := name_of(file, code_node)) == ALLOWED.code:
+            file.report(code_node, f"`{code}` cannot be the code of a denial")
+        checked = Checker(file, pack).condition(condition)
+        check_size(checked)
+        rules.append(Rule(str(name), checked, code, string(file, message), file.span(name)))
+    return replace(pack, rules=tuple(rules))

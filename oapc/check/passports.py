@@ -1,0 +1,134 @@
+"""A `passport` block becomes an OAP passport document."""
+
+import hashlib
+import json
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+from lark import Token
+
+from oapc.check.file import File, parts, subtrees
+from oapc.check.limits import check_grant
+from oapc.check.values import Values, name_of, string
+from oapc.diagnostics import suggest
+from oapc.files.document import Document
+from oapc.model.pack import Pack
+from oapc.model.passport import PACKS_KEY
+from oapc.syntax.grammars import Node
+
+ATTRIBUTES = {
+    "id": "passport_id",
+    "kind": "kind",
+    "template": "template_id",
+    "parent": "parent_agent_id",
+    "did": "did",
+    "assurance": "assurance_level",
+    "status": "status",
+    "regions": "regions",
+    "expires": "expires_at",
+    "never_expires": "never_expires",
+    "created": "created_at",
+    "updated": "updated_at",
+    "version": "version",
+    "metadata": "metadata",
+    "limits": "limits",
+}
+# Fixed, so that a passport compiles to the same bytes every time.
+DEFAULTS = {
+    "kind": "template",
+    "spec_version": "oap/1.0",
+    "status": "active",
+    "created_at": "1970-01-01T00:00:00Z",
+    "updated_at": "1970-01-01T00:00:00Z",
+    "version": "1.0.0",
+}
+_WORD_ATTRIBUTES = ("kind", "status", "assurance")
+
+PacksOfGrant = Callable[[str, Node | None], tuple[Pack | None, Pack | None]]
+"""From a capability and a `via`: the pack that checks the grant, and the one whose defaults
+it takes."""
+
+
+def check_passport(file: File, node: Node, packs_of: PacksOfGrant) -> Document:
+    name = parts(node)[0]
+    values = Values(file)
+    values.mark((), name)
+    stated = _owner(values, node) | _attributes(values, node)
+    for key, line in (("owner_id", 'owner org "acme"'), ("assurance_level", "assurance L2")):
+        if key not in stated:
+            file.report(name, f"this passport has no `{line.split()[0]}`", f"add `{line}`")
+            stated[key] = line.split()[-1]
+    data: dict[str, Any] = {"passport_id": _derived_id(stated["owner_id"], name), **DEFAULTS}
+    data |= {"capabilities": [], "limits": {}, "regions": [], "metadata": {}} | stated
+    document = Document(file.source, data, lambda: values.places)
+    for key in ("limits", "metadata"):
+        if not isinstance(data[key], dict):
+            raise document.error((key,), f"`{key}` must be an object")
+    if "metadata" not in stated:
+        data["metadata"]["name"] = str(name)
+    for grant in subtrees(node, "grant"):
+        _grant(values, grant, document, packs_of)
+    return document
+
+
+def _derived_id(owner: str, name: str) -> str:
+    """An id that survives edits, since a ledger keeps its totals under it."""
+    digest = hashlib.sha256(json.dumps([owner, name]).encode()).digest()
+    return str(uuid.UUID(bytes=digest[:16], version=4))
+
+
+def _owner(values: Values, node: Node) -> dict[str, Any]:
+    stated: dict[str, Any] = {}
+    for owner in subtrees(node, "owner"):
+        kind, name = parts(owner)
+        if stated:
+            values.file.report(owner, "duplicate `owner`", "keep one of the two")
+        values.mark(("owner_type",), kind)
+        stated = {"owner_id": string(values.file, name), "owner_type": str(kind)}
+    return stated
+
+
+def _attributes(values: Values, node: Node) -> dict[str, Any]:
+    stated: dict[str, Any] = {}
+    written: set[str] = set()
+    for name, value in map(parts, subtrees(node, "attribute")):
+        if name not in ATTRIBUTES:
+            help = suggest(name, [*ATTRIBUTES, "owner", "grant"])
+            values.file.report(name, f"a passport has no `{name}`", help)
+        elif values.file.is_new(name, written, name, "attribute"):
+            written.add(name)
+            key = ATTRIBUTES[name]
+            values.mark((key,), value)
+            is_word = name in _WORD_ATTRIBUTES and isinstance(value, Token) and value.type == "NAME"
+            stated[key] = str(value) if is_word else values.read(value, (key,))
+    return stated
+
+
+def _grant(values: Values, node: Node, document: Document, packs_of: PacksOfGrant) -> None:
+    file, data = values.file, document.data
+    identifier, via, params, *settings = parts(node)
+    capability = name_of(file, identifier)
+    if not file.is_new(capability, [c["id"] for c in data["capabilities"]], identifier, "grant"):
+        return
+    entry_path = ("capabilities", len(data["capabilities"]))
+    values.mark(entry_path, identifier)
+    entry = {"params": values.read(params, (*entry_path, "params"))} if params else {}
+    data["capabilities"].append({"id": capability, **entry})
+    if via:
+        data["metadata"].setdefault(PACKS_KEY, {})[capability] = name_of(file, via)
+
+    path = ("limits", capability)
+    values.mark(path, identifier)
+    limits = values.entries(settings, path)
+    pack, defaults = packs_of(capability, via)
+    if pack and capability not in pack.capabilities:
+        help = f"it is for {', '.join(pack.capabilities)}"
+        file.report(via or identifier, f"{pack.id} is not a pack for `{capability}`", help)
+    elif pack:
+        file.diagnostics += check_grant(limits, pack, document, path)
+    unchecked = data["limits"].get(capability, {})
+    if not isinstance(unchecked, dict) or limits.keys() & unchecked.keys():
+        file.report(identifier, f"`limits` and this grant both set the limits of {capability}")
+    elif merged := {**(defaults.defaults if defaults else {}), **limits, **unchecked}:
+        data["limits"][capability] = merged

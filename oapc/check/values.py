@@ -1,0 +1,115 @@
+"""Literal values of the language, as JSON data that remembers where it stood."""
+
+import json
+from decimal import Decimal
+from typing import Any
+
+from lark import Token
+
+from oapc import bounds
+from oapc.check.file import File, parts
+from oapc.diagnostics import suggest
+from oapc.files.document import KeyPath, check_digits, check_length
+from oapc.model.money import EXPONENTS, to_minor_units
+from oapc.model.patterns import Pattern
+from oapc.model.types import ASSURANCE_LEVELS
+from oapc.syntax.grammars import Node
+
+
+class Values:
+    """Reads values, and notes each one's place under its path."""
+
+    def __init__(self, file: File) -> None:
+        self.file = file
+        self.places: dict[KeyPath, tuple[int, int]] = {}
+
+    def mark(self, path: KeyPath, node: Node | Token) -> None:
+        span = self.file.span(node)
+        self.places.setdefault(path, (span.start, span.end))
+
+    def read(self, node: Node | Token, path: KeyPath = ()) -> Any:
+        self.mark(path, node)
+        if isinstance(node, Token):
+            if node.type == "MONEY":
+                self._check_currency(node, path)
+            return self._word(node) if node.type == "NAME" else scalar(self.file, node)
+        if node.data == "negative":
+            return -self.read(parts(node)[0], path)
+        if node.data == "list":
+            check_length(len(node.children), self.file.span(node))
+            return [self.read(item, (*path, index)) for index, item in enumerate(node.children)]
+        return self.entries(parts(node), path)
+
+    def entries(self, entries: list[Node], path: KeyPath) -> dict[str, Any]:
+        mapping: dict[str, Any] = {}
+        for key, value in map(parts, entries):
+            name = name_of(self.file, key)
+            if self.file.is_new(name, mapping, key, "key"):
+                self.mark((*path, name), key)
+                mapping[name] = self.read(value, (*path, name))
+        return mapping
+
+    def _word(self, word: Token) -> Any:
+        if word in self.file.constants:
+            return self._copy(self.file.constants[word], word)
+        if word not in (*ASSURANCE_LEVELS, "null"):
+            help = suggest(word, self.file.constants) or f'write text in quotes: "{word}"'
+            self.file.report(word, f"unknown name `{word}`", help)
+        return None if word == "null" else str(word)
+
+    def _copy(self, value: Any, word: Token, depth: int = 0) -> Any:
+        """Constants that name each other can multiply as YAML's aliases do, so count them out."""
+        self.file.expanded += 1
+        if self.file.expanded > bounds.DOCUMENT_VALUES or depth > bounds.NESTING:
+            self.file.stop(word, f"`{word}` expands beyond the limits on size and nesting")
+        if isinstance(value, dict):
+            return {key: self._copy(item, word, depth + 1) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._copy(item, word, depth + 1) for item in value]
+        return value
+
+    def _check_currency(self, amount: Token, path: KeyPath) -> None:
+        under = next((step for step in reversed(path) if step in EXPONENTS), None)
+        if under and not amount.endswith(str(under)):
+            self.file.report(amount, f"this amount is in {amount[-3:]}, but stands under {under}")
+
+
+def scalar(file: File, token: Token) -> Any:
+    if token.type == "STRING":
+        return string(file, token)
+    if token.type in ("TRUE", "FALSE"):
+        return token.type == "TRUE"
+    number, *currency = token.replace("_", "").split()
+    check_digits(number, file.span(token))
+    if not currency:
+        return float(number) if "." in number else int(number)
+    try:
+        return to_minor_units(Decimal(number), currency[0])
+    except ValueError as cause:
+        known = currency[0] in EXPONENTS
+        file.report(token, str(cause), None if known else suggest(currency[0], EXPONENTS))
+        return 0
+
+
+def string(file: File, token: Token) -> str:
+    if "\\" not in token:
+        return token[1:-1]
+    try:
+        return str(json.loads(token, strict=False))
+    except json.JSONDecodeError:
+        file.report(token, "this string has an invalid escape", "write a backslash as \\\\")
+        return ""
+
+
+def name_of(file: File, node: Node) -> str:
+    """A key, or a dotted identifier. Either may be written as a string."""
+    first = parts(node)[0]
+    return string(file, first) if first.type == "STRING" else ".".join(parts(node))
+
+
+def pattern(file: File, token: Token, whole: bool) -> Pattern:
+    try:
+        return (Pattern.whole if whole else Pattern.parse)(token[1:-1])
+    except ValueError as cause:
+        file.report(token, str(cause))
+        return Pattern("")

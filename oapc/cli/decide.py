@@ -1,0 +1,80 @@
+"""oapc decide"""
+
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from oapc.cli.common import Exit, PackOption, PassportArgument, tell, tell_warnings
+from oapc.diagnostics import printable
+from oapc.enforce.guard import Guard
+from oapc.engine.explain import entry_text, explain
+from oapc.engine.interpreter import interpret
+from oapc.files.data import read_requests
+from oapc.loader import Loader
+from oapc.model.decision import Decision, decision_json
+from oapc.model.state import History
+
+
+class Format(StrEnum):
+    JSON = "json"
+    TEXT = "text"
+
+
+class _ExplainingGuard(Guard):
+    """Decides with the interpreter, and keeps the last decision's explanation."""
+
+    explanation: list[dict[str, Any]]
+
+    def _decide(self, context: object, history: History) -> Decision:
+        trace = interpret(self._policy, context, history)
+        self.explanation = explain(self._policy, trace)
+        return trace.decision
+
+
+def command(
+    passport: PassportArgument,
+    context: Annotated[
+        Path, typer.Argument(help="One JSON request, or JSON Lines. - is standard input.")
+    ],
+    pack: PackOption = None,
+    explained: Annotated[
+        bool, typer.Option("--explain", help="Show each rule, its values and its result.")
+    ] = False,
+    ledger: Annotated[
+        Path | None, typer.Option(help="Keep the totals in this SQLite file, across runs.")
+    ] = None,
+    format: Annotated[
+        Format | None, typer.Option(help="By default JSON, with explanations on standard error.")
+    ] = None,
+) -> None:
+    """Decide requests in order, carrying totals and keys from each to the next.
+
+    Exits with 1 if any request is denied.
+
+    \b
+    Examples:
+      oapc decide passport.oap request.json --explain
+      oapc decide l4 requests.jsonl --pack finance.payment.charge.v1
+    """
+    policy = Loader().policy(passport, pack)
+    tell_warnings(policy.warnings)
+    requests = read_requests(context)
+    guard = (_ExplainingGuard if explained else Guard)(policy, ledger)
+    status = Exit.FINE
+    for request in requests:
+        decision = guard.authorize(request)
+        status = status if decision.allow else Exit.FINDING
+        line = {**decision_json(decision), "policy_id": policy.pack.id}
+        entries = guard.explanation if isinstance(guard, _ExplainingGuard) else []
+        if format is Format.TEXT:
+            print(printable(str(decision)), *map(entry_text, entries), sep="\n", flush=True)
+        elif format is Format.JSON and explained:
+            print(json.dumps({**line, "explanation": entries}), flush=True)
+        else:
+            for entry in entries:
+                tell(entry_text(entry))
+            print(json.dumps(line), flush=True)
+    raise typer.Exit(status)

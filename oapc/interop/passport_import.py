@@ -1,0 +1,112 @@
+"""Validates an OAP passport document."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from oapc.diagnostics import Diagnostic, closest, quote, raise_errors, suggest, warning
+from oapc.files.document import Document, dotted
+from oapc.model.passport import PACKS_KEY, Passport
+from oapc.model.patterns import Pattern
+from oapc.model.types import ASSURANCE, BOOL, OBJECT, STRING, Field, Kind, Type, record, violations
+
+
+def _one_of(*choices: str) -> Type:
+    return Type(Kind.STRING, choices=choices)
+
+
+def _matching(pattern: str) -> Type:
+    return Type(Kind.STRING, pattern=Pattern(f"^{pattern}$"))
+
+
+_TIME = Type(Kind.STRING, format="date-time")
+_UUID = Type(Kind.STRING, format="uuid")
+
+# What a decision depends on. A fault here is an error.
+_ESSENTIAL = record(
+    passport_id=STRING,
+    spec_version_=_one_of("oap/1.0"),
+    kind_=_one_of("template", "instance"),
+    owner_id=STRING,
+    owner_type_=_one_of("org", "user"),
+    assurance_level=ASSURANCE,
+    status=_one_of("draft", "active", "suspended", "revoked"),
+    capabilities=Type(Kind.LIST, item=record(id=STRING, params_=OBJECT)),
+    limits=OBJECT,
+    regions=Type(Kind.LIST, item=STRING),
+    metadata_=Type(Kind.OBJECT, fields=(Field(PACKS_KEY, Type(Kind.OBJECT, item=STRING), False),)),
+    expires_at_=_TIME,
+    never_expires_=BOOL,
+)
+# The rest of OAP's schema, which real passports often bend. A fault here is a warning.
+_CONVENTIONAL = record(
+    **{f"{name}_": Type(Kind.ANY) for name in ("owner_id", "assurance_level", "status", "limits")},
+    **{f"{name}_": Type(Kind.ANY) for name in ("metadata", "expires_at", "never_expires")},
+    passport_id_=_UUID,
+    template_id_=_UUID,
+    parent_agent_id_=_UUID,
+    did_=STRING,
+    kind=STRING,
+    spec_version=STRING,
+    owner_type=STRING,
+    capabilities_=Type(Kind.LIST, item=record(id=_matching(r"[a-z0-9.]+"))),
+    regions_=Type(Kind.LIST, item=_matching("[A-Z]{2}(-[A-Z]{2})?")),
+    created_at=_TIME,
+    updated_at=_TIME,
+    version=_matching(r"\d+\.\d+\.\d+"),
+)
+
+
+def import_passport(document: Document) -> Passport:
+    raise_errors(_errors(document))
+    return Passport(document)
+
+
+def convention_faults(document: Document) -> Iterator[Diagnostic]:
+    """Departures from OAP's schema that change no decision."""
+    for violation in violations(replace(_CONVENTIONAL, closed=True), document.data):
+        span = document.span(*violation.path)
+        if violation.problem == "unknown":
+            match = closest(str(violation.path[-1]), _CONVENTIONAL.by_name)
+            help = match and f"did you mean `{match}`?"
+            yield warning("oap-schema", f"unknown key `{dotted(violation.path)}`", span, help)
+        else:
+            yield warning("oap-schema", f"by OAP's schema, {violation}", span)
+
+
+def _errors(document: Document) -> Iterator[Diagnostic]:
+    if not isinstance(document.data, dict):
+        yield Diagnostic("a passport must be an object", document.span())
+        return
+    data = {
+        key: value for key, value in document.data.items() if (key, value) != ("expires_at", None)
+    }
+    for violation in violations(_ESSENTIAL, data):
+        span = document.span(*violation.path)
+        if violation.problem == "missing":
+            yield Diagnostic(str(violation), span)
+        else:
+            found = document.at(violation.path)
+            yield Diagnostic(
+                f"{violation}, found {quote(found)}", span, _help(violation.type, found)
+            )
+    for key in data.keys() - _CONVENTIONAL.by_name.keys():
+        # Passing over a misspelt expiry would keep the passport alive for ever.
+        if re.match("expir", key, re.IGNORECASE) or closest(key, ["expires_at"], 0.8):
+            yield Diagnostic(
+                f"unknown key `{key}`", document.span(key), "did you mean `expires_at`?"
+            )
+    if str(data.get("expires_at")).startswith("0000"):
+        yield Diagnostic("there is no year 0000", document.span("expires_at"))
+    try:
+        json.dumps(data, allow_nan=False)
+    except ValueError:
+        yield Diagnostic("a passport cannot hold NaN or infinity", document.span("limits"))
+
+
+def _help(type_: Type, found: Any) -> str | None:
+    if type_.format:
+        return 'write a time with its zone, such as "2027-01-31T12:00:00Z"'
+    return suggest(found, map(str, type_.choices)) if type_.choices and type(found) is str else None

@@ -1,0 +1,44 @@
+"""The JSON Schema keywords that a Type cannot hold, enforced by jsonschema."""
+
+import json
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from jsonschema import Draft7Validator, ValidationError, validators
+
+from oapc.model.formats import format_pattern
+from oapc.model.patterns import Pattern
+
+
+def _pattern(_validator: Any, source: str, value: object, _schema: Any) -> Iterator[Exception]:
+    # jsonschema's own uses `re`, which backtracks and lets a trailing newline through.
+    if isinstance(value, str) and not Pattern.parse(source).search(value):
+        yield ValidationError("does not match")
+
+
+def _format(validator: Any, name: str, value: object, schema: Any) -> Iterator[Exception]:
+    return _pattern(validator, format_pattern(name).source, value, schema)
+
+
+_Validator = validators.extend(  # type: ignore[no-untyped-call]
+    Draft7Validator, {"pattern": _pattern, "format": _format}
+)
+
+
+@cache
+def _validator(schema: str) -> Any:
+    return _Validator(json.loads(schema))
+
+
+def fits(schema: str, value: object) -> bool:
+    try:
+        json.dumps(value, allow_nan=False)
+        return bool(_validator(schema).is_valid(value))
+    except (TypeError, ValueError, ArithmeticError, RecursionError):
+        return False
+
+
+def schema_fault(schema: object) -> ValidationError | None:
+    meta = Draft7Validator(Draft7Validator.META_SCHEMA)
+    return next(meta.iter_errors(schema), None)

@@ -1,0 +1,68 @@
+"""A pack: an ordered list of rules over a passport, a request and recorded history."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from oapc.diagnostics import Diagnostic, Span
+from oapc.model.expr import Expr, HostCall, Recall, Root, place_of, walk
+from oapc.model.state import Counter
+from oapc.model.types import Type
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    condition: Expr
+    code: str
+    message: str
+    span: Span | None = field(default=None, compare=False, repr=False)
+
+    @cached_property
+    def host_calls(self) -> list[HostCall]:
+        return [node for node in walk(self.condition) if isinstance(node, HostCall)]
+
+
+@dataclass(frozen=True)
+class Pack:
+    id: str
+    capabilities: tuple[str, ...]
+    min_assurance: str
+    context: Type
+    limits: Type
+    rules: tuple[Rule, ...]
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    state: Mapping[str, Counter] = field(default_factory=dict)
+    description: str = field(default="", compare=False, repr=False)
+    imported: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)
+    """The OAP document that the pack came from. Such a pack's limits have names but no types."""
+    warnings: tuple[Diagnostic, ...] = field(default=(), compare=False, repr=False)
+    span: Span | None = field(default=None, compare=False, repr=False)
+
+    @cached_property
+    def counters(self) -> tuple[Counter, ...]:
+        """The counters that rules read, which are the ones that an allowed call adds to."""
+        nodes = (node for rule in self.rules for node in walk(rule.condition))
+        return tuple(dict.fromkeys(node.counter for node in nodes if isinstance(node, Recall)))
+
+    @cached_property
+    def limits_read(self) -> frozenset[str]:
+        return names_read(self.rules, Root("limits"))
+
+
+@dataclass(frozen=True)
+class Property:
+    """A user's claim that a policy allows no request for which the condition holds."""
+
+    name: str
+    condition: Expr
+
+
+def names_read(rules: tuple[Rule, ...], root: Root) -> frozenset[str]:
+    places = (place_of(node) for rule in rules for node in walk(rule.condition))
+    return frozenset(
+        place[1]
+        for place in places
+        if place and place[0] == root and len(place) == 2 and isinstance(place[1], str)
+    )

@@ -1,0 +1,52 @@
+"""A passport: who an agent is, what it is granted, and with which limits."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from oapc.files.document import Document
+from oapc.model.operations import timestamp
+
+PACKS_KEY = "oapc_packs"
+"""The key in `metadata` that keeps each grant's `via`, for which OAP has no field."""
+
+
+@dataclass(frozen=True)
+class Passport:
+    """A validated OAP passport. One written in the language has become the same document."""
+
+    document: Document
+
+    @property
+    def data(self) -> dict[str, Any]:
+        data: dict[str, Any] = self.document.data
+        return data
+
+    @property
+    def id(self) -> str:
+        return str(self.data["passport_id"])
+
+    @property
+    def status(self) -> str:
+        return str(self.data["status"])
+
+    @property
+    def assurance(self) -> str:
+        return str(self.data["assurance_level"])
+
+    @cached_property
+    def capabilities(self) -> list[str]:
+        return [capability["id"] for capability in self.data["capabilities"]]
+
+    @cached_property
+    def expires(self) -> float | None:
+        expiry = self.data.get("expires_at")
+        return None if expiry is None else float(timestamp(expiry))
+
+    @property
+    def named_packs(self) -> dict[str, str]:
+        """The pack that each grant names, by capability."""
+        named = self.data.get("metadata", {}).get(PACKS_KEY, {})
+        return {
+            capability: named[capability] for capability in self.capabilities if capability in named
+        }

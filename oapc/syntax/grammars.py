@@ -1,0 +1,110 @@
+"""LALR parsers for the grammars in spec/, with syntax errors as diagnostics."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+from lark.lark import PostLex
+
+from oapc.diagnostics import OapcError, Source, Span, closest, error
+from oapc.files.document import check_nesting
+from oapc.files.text import shipped
+
+Node = Tree[Token]
+
+_STARTS = {"oap": ["start", "measure"], "pattern": ["choice"]}
+_TERMINAL_NAMES = {
+    "NAME": "a name",
+    "STRING": "a string in double quotes",
+    "NUMBER": "a number",
+    "MONEY": "an amount such as 1_000.00 USD",
+    "DURATION": "a duration such as 24h",
+    "PATTERN": "a /pattern/",
+    "$END": "the end",
+}
+
+
+class _WholeWords(PostLex):
+    """Lexes names in every state, so that `andy` is never `and` followed by `y`."""
+
+    always_accept = ("NAME",)
+
+    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
+        return stream
+
+
+@cache
+def parser(grammar: str, keep_all_tokens: bool = False) -> Lark:
+    return Lark(
+        (shipped("spec") / f"{grammar}.lark").read_text(encoding="utf-8"),
+        parser="lalr",
+        start=_STARTS.get(grammar, ["start"]),
+        propagate_positions=True,
+        keep_all_tokens=keep_all_tokens,
+        postlex=None if grammar == "pattern" else _WholeWords(),
+        cache=_cache_file(f"{grammar}-{keep_all_tokens:d}"),
+    )
+
+
+def _cache_file(name: str) -> str | bool:
+    # Lark's default is a pickle in the shared temporary folder, where others could plant one.
+    with suppress(OSError, RuntimeError):
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "oapc"
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if os.access(folder, os.W_OK):
+            return str(folder / f"{name}.lark-cache")
+    return False
+
+
+def parse(grammar: str, source: Source, start: str = "start") -> Node:
+    try:
+        tree = parser(grammar).parse(source.text, start)
+    except UnexpectedInput as cause:
+        raise _syntax_error(parser(grammar), source, cause) from None
+    pending = [(tree, 1)]
+    while pending:
+        node, depth = pending.pop()
+        if not node.meta.empty:
+            check_nesting(depth, span_of(source, node))
+        pending += [(child, depth + 1) for child in node.children if isinstance(child, Tree)]
+    return tree
+
+
+def span_of(source: Source, node: Node | Token) -> Span:
+    if isinstance(node, Token):
+        return Span(source, node.start_pos or 0, node.end_pos or 0)
+    return Span(source, node.meta.start_pos, node.meta.end_pos)
+
+
+def _syntax_error(lark: Lark, source: Source, cause: UnexpectedInput) -> OapcError:
+    if isinstance(cause, UnexpectedToken):
+        span, expected = span_of(source, cause.token), cause.accepts or cause.expected
+        if cause.token.type == "$END":
+            span = Span(source, span.end, span.end)
+        elif cause.token.type == "PATTERN":
+            span = Span(source, span.start, span.start + 1)
+    else:
+        assert isinstance(cause, UnexpectedCharacters)
+        start = cause.pos_in_stream or 0
+        span, expected = Span(source, start, start + 1), set()
+    names = sorted(
+        _TERMINAL_NAMES.get(name) or f"`{lark.get_terminal(name).pattern.value}`"
+        for name in expected
+    )
+    if not span.text:
+        return error("unexpected end of text", span, _expected(names))
+    if span.text == '"':
+        return error("this string does not end on its line", span)
+    if span.text[0].isdigit() and "MONEY" not in expected:
+        help = "write numbers like 1_000 and amounts like 1_000.00 USD"
+        return error(f"unexpected `{span.text[:40]}`", span, help)
+    match = closest(span.text, [name.strip("`") for name in names if name[1].isalpha()])
+    hint = f"did you mean `{match}`?" if match and f"`{match}`" in names else _expected(names)
+    return error(f"unexpected `{span.text[:40]}`", span, hint)
+
+
+def _expected(names: list[str]) -> str | None:
+    return f"expected {', '.join(names)}" if 0 < len(names) <= 12 else None
