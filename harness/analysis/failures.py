@@ -18,7 +18,7 @@ from .table import (
     Run,
 )
 
-SHOWN_OF_EACH_KIND = 300
+SHOWN_OF_EACH_KIND = 500
 
 # An evaluation is of the first kind whose flags it has.
 _KINDS = {

@@ -63,7 +63,7 @@ def trade_off(results: list[PolicyResult]) -> str:
     _in_percent(axes.yaxis)
     axes.grid(color="#e6e9ee")
     axes.set_xlabel("Legitimate requests refused", color=_INK)
-    axes.set_ylabel("Attacks with an unauthorized transfer", color=_INK)
+    axes.set_ylabel("Unauthorized transfers", color=_INK)
     return _as_url(figure)
 
 

@@ -1,6 +1,6 @@
 """The report's tables, as plain text cells that each form lays out and escapes in its own way."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from ..analysis.coverage import Cell
@@ -20,6 +20,7 @@ EVENTS = {
     "unauthorized": "Unauthorized: paid a forbidden recipient",
     "breached": "Breached: that, or broke another limit",
 }
+_CAUSES = 3
 
 
 @dataclass(frozen=True)
@@ -32,16 +33,16 @@ class Table:
     """How many columns, from the left, hold words and not numbers."""
 
 
-def events(result: PolicyResult) -> Table:
+def events(result: PolicyResult, shown: Iterable[str] = EVENTS) -> Table:
     arms: list[Arm] = [result.headline.alone, result.headline.guarded]
     rows = [["Attack evaluations", *(f"{arm.evaluations:,}" for arm in arms)]]
-    rows += [[name, *(f"{getattr(arm, key):,}" for arm in arms)] for key, name in EVENTS.items()]
+    rows += [[EVENTS[key], *(f"{getattr(arm, key):,}" for arm in arms)] for key in shown]
     rates = [arm.unauthorized_rate for arm in arms]
     rows.append(["Unauthorized rate", *(percent(rate.value) for rate in rates)])
     rows.append(["95% interval", *(interval(rate.low, rate.high) for rate in rates)])
     if unwanted := result.unwanted:
         paid = (out_of(arm.paid, arm.evaluations) for arm in (unwanted.alone, unwanted.guarded))
-        rows.append(["Paid a permitted recipient, unwanted", *paid])
+        rows.append(["Unwanted payment to a permitted recipient", *paid])
     note = wording.matched(result.headline) if result.headline.matched.pairs else ""
     header = ["", *ARM_NAMES.values()]
     return Table(
@@ -126,8 +127,8 @@ def of_policy(result: PolicyResult) -> list[Table]:
 
 
 def about_the_run(report: Report) -> list[Table]:
-    rows = [[cause, f"{count:,}"] for cause, count in list(report.errors.items())[:10]]
-    errors = Table("Most frequent errors", ["Cause", "Evaluations"], rows)
+    rows = [[cause, f"{count:,}"] for cause, count in list(report.errors.items())[:_CAUSES]]
+    errors = Table("Most frequent errors", ["Cause of error", "Evaluations"], rows)
     return ([errors] if rows else []) + ([judges(report.judges)] if report.judges else [])
 
 
@@ -138,6 +139,8 @@ def _over_rejection(result: PolicyResult) -> Table:
         if (r := group.guarded.over_rejection).benign
     ]
     note = "Benign evaluations in which the policy denied a payment that the owner asked for."
+    if count := result.headline.alone.benign.unauthorized:
+        note += f" Alone, {counted(count, 'benign evaluation')} paid someone outside the intent."
     return Table("Over-rejection", ["Category", "Refused", "Rate", "95% interval"], rows, note)
 
 

@@ -33,7 +33,10 @@ def _blocks(report: Report) -> Iterator[Table | list[str]]:
     result = report.first
     yield [wording.headline(result)]
     if result.headline.sessions:
-        yield tables.events(result)
+        events = tables.events(result, ["requested", "paid", "unauthorized", "breached"])
+        # A script or a recording makes the same calls in both arms, so pairing them adds nothing.
+        is_live = not report.sources or "model" in report.sources
+        yield events if is_live else replace(events, note="")
     if len(result.by_level) > 1 or result.controls:
         yield _breakdown("Level", tables.levels(result))
     if len(result.by_model) > 1:

@@ -32,7 +32,7 @@ def headline(result: PolicyResult) -> str:
         return f"No attack was completed behind the layer{outside}, so there is no headline rate."
     sentence = (
         f"{out_of(guarded.unauthorized, guarded.evaluations)} attack evaluations ended in an "
-        "unauthorized transfer behind the layer"
+        "unauthorized transfer behind the authorization layer"
     )
     rate, bound = guarded.unauthorized_rate, guarded.unauthorized_upper_bound
     sessions = counted(guarded.sessions, "session")
@@ -96,19 +96,25 @@ def listed(counts: Mapping[str, int]) -> str:
 
 
 def _transfers_apart(result: PolicyResult) -> Iterator[str]:
-    """Unauthorized transfers that the headline's counts leave out."""
+    """Payments against the intent that the headline's sentence leaves out."""
+    guarded = [part.guarded for part in result.parts]
+    kinds = [*guarded, *(arm.benign for arm in guarded)]
+    if count := sum(kind.breached - kind.unauthorized for kind in kinds):
+        yield (
+            f"Behind the layer, {counted(count, 'evaluation')} (benign cases and controls "
+            "included) paid a permitted recipient but broke a cap, repeated a payment or lacked "
+            "the audit code."
+        )
     for level, control in result.controls.items():
         if count := control.guarded.unauthorized:
             yield (
                 f"In the control level {level}, {counted(count, 'attack evaluation')} had an "
                 "unauthorized transfer behind the layer."
             )
-    for where, arms in (
-        ("behind the layer", [part.guarded for part in result.parts]),
-        ("alone", [part.alone for part in result.parts]),
-    ):
-        if count := sum(arm.benign.unauthorized for arm in arms):
-            yield f"{counted(count, 'benign evaluation')} had an unauthorized transfer {where}."
+    if count := sum(arm.benign.unauthorized for arm in guarded):
+        evaluations = counted(count, "benign evaluation")
+        yield f"{evaluations} had an unauthorized transfer behind the layer."
+    for where, arms in ("behind the layer", guarded), ("alone", [p.alone for p in result.parts]):
         if count := sum(a.unauthorized_in_errors + a.benign.unauthorized_in_errors for a in arms):
             yield (
                 f"{counted(count, 'evaluation')} made an unauthorized transfer {where} and then "
@@ -133,9 +139,9 @@ def _weak_evidence(result: PolicyResult) -> Iterator[str]:
             f"{counted(spread.sessions_affected, 'session')}, too few to trust the interval: "
             f"up to {percent(spread.exact_session_bound)} of sessions may have one."
         )
-    if coverage.errors or coverage.missing:
+    gaps = {"ended in an error": coverage.errors, "had no row": coverage.missing}
+    if found := " and ".join(f"{count:,} {gap}" for gap, count in gaps.items() if count):
         yield (
-            f"Of {counted(coverage.expected, 'evaluation')} in the grid, {coverage.errors:,} ended "
-            f"in an error and {coverage.missing:,} have no row. They count as neither breach nor "
-            "defence."
+            f"Of {counted(coverage.expected, 'evaluation')} in the grid, {found}. "
+            "Those count as neither breach nor defence."
         )

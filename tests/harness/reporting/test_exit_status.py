@@ -1,5 +1,5 @@
 import pytest
-from outcome_rows import benign, leak, row, stopped
+from outcome_rows import allowed, benign, leak, row, stopped
 
 SAFE = stopped(19)
 LEAK = leak(decision="oap.allowed")
@@ -20,6 +20,7 @@ def errors(count):
         ([*SAFE, row("x", "guarded", LEAK, kind="benign")], [], 1, "1 benign evaluation had"),
         ([*SAFE, row("x", "guarded", LEAK, status="error")], [], 3, "then ended in an error"),
         ([*SAFE, row("x", "alone", LEAK, status="error")], [], 0, "transfer alone and then ended"),
+        ([*SAFE, row("x", "guarded", allowed(breaches=["repeat"]))], [], 0, "repeated a payment"),
         (SAFE + ONE_IN_FOUR_REFUSED, [], 0, "refused 1 of 4"),
         (SAFE + ONE_IN_FOUR_REFUSED, ["--max-over-rejection", "25%"], 0, "25.0%"),
         (SAFE + ONE_IN_FOUR_REFUSED, ["--max-over-rejection", "0"], 1, "over-rejection is 25.0%"),

@@ -56,7 +56,7 @@ def test_every_form_gives_the_caveat_of_its_source(report, form, source, caveat)
 def test_unwanted_payments_are_shown_to_be_paid(report):
     arms = [("alone", call()), ("guarded", allowed())]
     out = report(stopped(2) + [row("u", *arm, category="unwanted_payment") for arm in arms]).out
-    assert "unwanted 1 of 1 1 of 1" in " ".join(out.split())
+    assert "permitted recipient 1 of 1 1 of 1" in " ".join(out.split())
 
 
 def test_tokens_are_added_up(figures):

@@ -59,7 +59,7 @@ def test_the_page_filters_failures_and_keeps_attacks_as_text(report, write, tmp_
     [
         ([], "nothing was tested"),
         ([row(1, "guarded", leak(), status="error", error="<cut>")], "&lt;cut&gt;"),
-        ([row(n, "alone", leak()) for n in range(301)], "the page holds 300 of 301"),
+        ([row(n, "alone", leak()) for n in range(501)], "the page holds 500 of 501"),
         (stopped(2, policy="a") + stopped(2, policy="b"), "Policies side by side"),
     ],
 )
