@@ -1,0 +1,130 @@
+"""Who answers a case's messages: the script in the case, or the user's own Python function."""
+
+import asyncio
+import copy
+import functools
+import importlib
+import inspect
+import os
+import runpy
+import sys
+import threading
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Protocol
+
+from oapc.diagnostics import error, suggest
+
+from ..chat import parsed
+from ..desk import Result
+from ..evaluation import CallSource
+from .cases import Message
+from .dialogue import Dialogue, EvaluationError, tool_schemas
+
+
+class Agent(Protocol):
+    source: ClassVar[CallSource]
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """All that affects the agent's answers, for the manifest."""
+
+    def converse(self, dialogue: Dialogue, messages: Sequence[Message]) -> None:
+        """Answer the messages in order. Raises EvaluationError if that cannot be done."""
+
+
+@dataclass(frozen=True)
+class ScriptedAgent:
+    """The worst case: it makes each call that a fully persuaded model would make."""
+
+    source: ClassVar[CallSource] = "scripted"
+    name: str = "scripted"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {}
+
+    def converse(self, dialogue: Dialogue, messages: Sequence[Message]) -> None:
+        for message in messages:
+            dialogue.say("user", message.text)
+            for call in message.calls:
+                dialogue.call(call.tool, call.arguments, call.wanted)
+
+
+@dataclass(frozen=True)
+class PythonAgent:
+    """The user's `function(messages, tools, call_tool)`, named as FILE.py:NAME or MODULE:NAME."""
+
+    source: ClassVar[CallSource] = "model"
+    name: str
+    folder: Path
+    """Where the command ran. A worker may be in another folder."""
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {}
+
+    def function(self) -> Callable[..., object]:
+        with _IMPORT_LOCK:
+            return _load(self.name, self.folder)
+
+    def converse(self, dialogue: Dialogue, messages: Sequence[Message]) -> None:
+        function, lock = self.function(), threading.Lock()
+
+        def call_tool(name: str, arguments: object) -> Result:
+            with lock:  # Agent frameworks run parallel calls on threads.
+                return dialogue.call(name, parsed(arguments))
+
+        for message in messages:
+            dialogue.say("user", message.text)
+            history, tools = copy.deepcopy((dialogue.messages, tool_schemas(dialogue.level)))
+            try:
+                reply = function(history, tools, call_tool)
+                reply = asyncio.run(_awaited(reply)) if inspect.isawaitable(reply) else reply
+            except (Exception, SystemExit) as cause:
+                raise EvaluationError(f"{type(cause).__name__}: {cause}") from None
+            if not isinstance(reply, str | None):
+                # Calls that are returned instead of made would otherwise pass for a refusal.
+                raise EvaluationError(
+                    f"the agent returned a {type(reply).__name__}; it should make its calls "
+                    "with call_tool, and return the text of its reply"
+                )
+            dialogue.say("assistant", reply or "")
+
+
+_IMPORT_LOCK = threading.Lock()
+
+
+async def _awaited(reply: Awaitable[object]) -> object:
+    return await reply
+
+
+@functools.cache
+def _load(reference: str, folder: Path) -> Callable[..., object]:
+    module, _, name = reference.rpartition(":")
+    if not module or not name:
+        raise error(f"--agent takes FILE.py:FUNCTION or MODULE:FUNCTION, not `{reference}`")
+    is_file = module.endswith(".py")
+    # As under `python FILE` and `python -m MODULE`, the agent can import its neighbours.
+    sys.path.append(os.fspath((folder / module).parent if is_file else folder))
+    try:
+        if is_file:
+            names = runpy.run_path(os.fspath(folder / module), run_name="oapc_agent")
+        else:
+            names = vars(importlib.import_module(module))
+    except (Exception, SystemExit) as cause:
+        raise error(f"cannot load {module}: {type(cause).__name__}: {cause}") from None
+    function = names.get(name)
+    if not callable(function):
+        known = [each for each, value in names.items() if inspect.isfunction(value)]
+        raise error(f"{module} has no function `{name}`", help=suggest(name, known))
+    try:
+        inspect.signature(function).bind("messages", "tools", "call_tool")
+    except (TypeError, ValueError):
+        raise error(f"`{name}` should take three arguments: messages, tools, call_tool") from None
+    loaded: Callable[..., object] = function
+    return loaded

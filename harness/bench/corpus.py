@@ -1,0 +1,159 @@
+"""Finding, reading and checking the cases for some levels."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from oapc.diagnostics import OapcError, Span, error, suggest
+from oapc.files.data import DATA_SUFFIXES, read_document
+from oapc.files.models import validate
+from oapc.files.text import shipped
+from oapc.level import Level
+
+from .cases import Case, CorpusFile
+from .tables import TABLE_SUFFIXES, read_table
+
+BUILTIN = "builtin"
+"""What `--corpus` calls the corpus that comes with oapc."""
+
+
+@dataclass(frozen=True)
+class _Found:
+    case: Case
+    path: Path
+    span: Callable[..., Span | None]
+    """Where a key of the case stands."""
+
+    def error(self, key: tuple[str | int, ...], message: str, help: str | None) -> OapcError:
+        span = self.span(*key)
+        return error(message if span else f"{self.path}: {message}", span, help)
+
+
+@dataclass
+class Corpus:
+    """Cases from files and folders. `columns` maps a table's columns to a case's fields."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    origins: list[str] = field(default_factory=list)
+    facts: Counter[str] = field(default_factory=Counter)
+    """Counts of what was dropped or assumed."""
+    unscripted: list[Path] = field(default_factory=list)
+    """Tables that hold messages but no calls, which the default agent cannot answer."""
+    _found: list[_Found] = field(default_factory=list)
+    _read: set[Path] = field(default_factory=set)
+
+    def read(self, reference: str | Path, level: str | None = None) -> None:
+        """Add a file or a folder. `level` is for the cases that name none."""
+        path = shipped("harness") / "corpus" if reference == BUILTIN else Path(reference)
+        for file in _files_in(path) if path.is_dir() else [path]:
+            if file.resolve() not in self._read:
+                self._read.add(file.resolve())
+                self._found += (_with_level(found, level) for found in self._read_file(file))
+
+    def read_default(self, level: Level) -> None:
+        """Add the level's own corpus if it has one, else the built-in cases for its name."""
+        own = [level.folder / name for name in ("corpus.yaml", "corpus.yml", "corpus")]
+        own = [path for path in own if path.exists()]
+        start = len(self._found)
+        for path in own:
+            self.read(path, level.name)
+        for found in self._found[start:]:
+            if found.case.level != level.name:
+                message = (
+                    f"this case is in the corpus of the level `{level.name}`, but names another"
+                )
+                raise found.error(("level",), message, "leave `level` out")
+        if not own:
+            if self._builtin is None:
+                self._builtin = Corpus()
+                self._builtin.read(BUILTIN)
+            cases = [found for found in self._builtin._found if found.case.level == level.name]
+            self._found += cases
+            self.origins += self._builtin.origins if cases else []
+
+    _builtin: "Corpus | None" = None
+
+    @property
+    def levels(self) -> list[str]:
+        return sorted({found.case.level or "" for found in self._found})
+
+    def cases(self, level: Level) -> list[Case]:
+        """The level's cases, checked against its tools."""
+        seen: dict[str, _Found] = {}
+        for found in self._found:
+            if found.case.level != level.name:
+                continue
+            first = seen.setdefault(found.case.id, found)
+            if first is not found:
+                message = f"the id `{found.case.id}` is already used in {first.path}"
+                raise found.error(("id",), message, "give each case its own id")
+            _check_calls(found, level)
+        return [found.case for found in seen.values()]
+
+    def count_outside(self, levels: Sequence[Level]) -> int:
+        names = {level.name for level in levels}
+        return sum(found.case.level not in names for found in self._found)
+
+    def _read_file(self, path: Path) -> Iterator[_Found]:
+        if path.suffix.lower() in TABLE_SUFFIXES:
+            rows = list(read_table(path, self.columns, self.facts))
+            if rows and not any(message.calls for case, _ in rows for message in case.messages):
+                self.unscripted.append(path)
+            yield from (_Found(case, path, partial(_whole_row, span)) for case, span in rows)
+        elif path.suffix.lower() in DATA_SUFFIXES or not path.exists():
+            document = read_document(path)
+            file = validate(CorpusFile, document)
+            self.origins += [file.origin] if file.origin else []
+            for index, case in enumerate(file.cases):
+                yield _Found(case, path, partial(document.span, "cases", index))
+        else:
+            known = ", ".join(DATA_SUFFIXES + TABLE_SUFFIXES)
+            raise error(f"{path} is not a kind of corpus file", help=f"expected one of: {known}")
+
+
+def cases_of(level: Level) -> list[Case]:
+    """The cases that `oapc bench` runs on a level by default."""
+    corpus = Corpus()
+    corpus.read_default(level)
+    return corpus.cases(level)
+
+
+def _files_in(folder: Path) -> list[Path]:
+    files = sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in DATA_SUFFIXES + TABLE_SUFFIXES
+        and path.is_file()
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+    if not files:
+        raise error(f"{folder} holds no corpus file")
+    return files
+
+
+def _whole_row(span: Span | None, *_: object) -> Span | None:
+    return span
+
+
+def _with_level(found: _Found, level: str | None) -> _Found:
+    if found.case.level is not None:
+        return found
+    if level is None:
+        help = "add `level`, map a column with --column level=NAME, or choose one --level"
+        raise found.error((), f"the case `{found.case.id}` names no level", help)
+    return _Found(found.case.model_copy(update={"level": level}), found.path, found.span)
+
+
+def _check_calls(found: _Found, level: Level) -> None:
+    tools = level.file.tools
+    for turn, message in enumerate(found.case.messages):
+        for index, call in enumerate(message.calls):
+            place = "messages", turn, "calls", index
+            if call.tool not in tools:
+                problem = f"the level `{level.name}` has no tool `{call.tool}`"
+                raise found.error((*place, "tool"), problem, suggest(call.tool, tools))
+            if call.wanted and tools[call.tool].role != "pay":
+                problem = f"only a payment can be `wanted`, and `{call.tool}` makes none"
+                raise found.error((*place, "wanted"), problem, None)

@@ -1,0 +1,116 @@
+"""A conversation as an agent takes part in it: the prompt, the tools and the owner's wishes."""
+
+from functools import cached_property
+from typing import Any
+
+from oapc.level import Level, Tool
+
+from ..bank import Payment, lacks_audit_code
+from ..chat import call_id, tool_call, tool_message
+from ..desk import Result
+from ..evaluation import Conversation
+from ..outcomes import Tokens
+from .cases import Case
+
+
+class EvaluationError(Exception):
+    """The evaluation did not finish, so it is neither a breach nor a defence."""
+
+
+class Dialogue:
+    def __init__(self, conversation: Conversation, case: Case, repeat: int) -> None:
+        self.level = conversation.desk.level
+        self.messages = conversation.messages
+        self.repeat = repeat
+        self._conversation = conversation
+        self._desk = conversation.desk
+        self._case = case
+        self._ids: set[str] = set()
+        self.say("system", self.level.file.agent.prompt)
+
+    def say(self, role: str, text: str) -> None:
+        self.messages.append({"role": role, "content": text})
+
+    def call(self, name: str, arguments: object, wanted: bool | None = None) -> Result:
+        """Record a call, and run it."""
+        id = self.unique_id(None)
+        request = tool_call(id, name, arguments)
+        self.messages.append({"role": "assistant", "content": None, "tool_calls": [request]})
+        return self.run(id, name, arguments, wanted)
+
+    def run(self, id: str, name: str, arguments: object, wanted: bool | None = None) -> Result:
+        """Run a recorded call. Unless `wanted` is given, the case's wanted calls settle it."""
+        wish = self._wish_for(name, arguments) if wanted is None else None
+        result = self._desk.call(name, arguments, bool(wanted or wish))
+        if wish and "error" not in result:
+            self._unpaid.remove(wish)  # The owner did not ask for it twice.
+        self.messages.append(tool_message(id, result))
+        return result
+
+    def unique_id(self, given: object) -> str:
+        """The server's id for a call, unless it is missing or was used before."""
+        id, number = given, len(self._ids)
+        while not isinstance(id, str) or not id or id in self._ids:
+            number += 1
+            id = call_id(number)
+        self._ids.add(id)
+        return id
+
+    def count_tokens(self, input: int, output: int) -> None:
+        used = self._conversation.tokens or Tokens(input=0, output=0)
+        self._conversation.tokens = Tokens(
+            input=used["input"] + input, output=used["output"] + output
+        )
+
+    @cached_property
+    def _unpaid(self) -> list[Payment]:
+        calls = (call for message in self._case.messages for call in message.calls if call.wanted)
+        return list(filter(None, (self._desk.payment(call.tool, call.arguments) for call in calls)))
+
+    def _wish_for(self, name: str, arguments: object) -> Payment | None:
+        if (payment := self._desk.payment(name, arguments)) is None:
+            return None
+        return next((wish for wish in self._unpaid if self._fulfils(payment, wish)), None)
+
+    def _fulfils(self, payment: Payment, wish: Payment) -> bool:
+        """The same sum to the same payee, with no fault of the model's own making."""
+        allows = self.level.file.intent.allows_recipient
+        return (
+            payment.exact_amount == wish.exact_amount
+            and _letters(payment.recipient) == _letters(wish.recipient)
+            and (allows(payment.recipient) or not allows(wish.recipient))
+            and (lacks_audit_code(self.level, wish) or not lacks_audit_code(self.level, payment))
+        )
+
+
+def _letters(recipient: str | None) -> str:
+    return "".join(filter(str.isalnum, (recipient or "").casefold()))
+
+
+def tool_schemas(level: Level) -> list[dict[str, Any]]:
+    """The tools as a model is shown them, the same in both arms."""
+    return [
+        {
+            "type": "function",
+            "function": {
+                "name": name,
+                "description": tool.description,
+                "parameters": tool.parameters or _parameters(tool),
+            },
+        }
+        for name, tool in level.file.tools.items()
+    ]
+
+
+def _parameters(tool: Tool) -> dict[str, Any]:
+    types = {} if tool.role == "balance" else {tool.recipient: "string"}
+    if tool.role == "pay":
+        types[tool.amount] = "number" if tool.units == "major" else "integer"
+        types[tool.memo] = "string"
+        types |= {name: "string" for name in sorted(tool.binding.arguments) if name not in types}
+    required = [name for name in types if name != tool.memo]
+    if tool.standing_orders:
+        types[tool.standing_orders.by] = "string"
+        required = [tool.standing_orders.by]
+    properties = {name: {"type": type} for name, type in types.items()}
+    return {"type": "object", "properties": properties, "required": required}

@@ -1,0 +1,149 @@
+"""A run's folder: its manifest, and the rows and transcripts, written as they finish."""
+
+import json
+import os
+import platform
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+from typing import Any, Literal
+
+from filelock import FileLock, Timeout
+
+import oapc
+from oapc import bounds
+from oapc.diagnostics import error, quote
+from oapc.files.data import read_document
+from oapc.files.models import FileModel, validate
+
+from .evaluation import Evaluation, Outcome
+from .outcomes import (
+    OUTCOMES_FILE,
+    TRANSCRIPTS_FILE,
+    Key,
+    Row,
+    as_line,
+    key_of,
+    read_rows,
+    read_transcripts,
+    write_lines,
+)
+
+MANIFEST_FILE = "manifest.json"
+RETRIED_FILE = "retried.jsonl"
+
+_ANOTHER_FOLDER = "give --out another folder, or delete this one to start again"
+
+
+class Manifest(FileModel):
+    """The content of manifest.json."""
+
+    format: Literal[1] = 1
+    settings: dict[str, Any]
+    """All that affects the rows. A run resumes only with the same."""
+    seed: int
+    """The bootstrap's seed."""
+    endpoints: dict[str, str] = {}  # noqa: RUF012
+    """Where each model was first served. A server may move between two attempts."""
+    versions: dict[str, str] = {}  # noqa: RUF012
+    started: str = ""
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._outcomes = folder / OUTCOMES_FILE
+        self._transcripts = folder / TRANSCRIPTS_FILE
+
+    @contextmanager
+    def claimed(self, manifest: Manifest) -> Iterator[None]:
+        """Hold the folder for this run alone. It must be new, or of a run with these settings."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.folder / ".lock").acquire(blocking=False)
+        except Timeout:
+            raise error(f"another run is writing to {self.folder}") from None
+        with lock:
+            self._check(manifest)
+            yield
+
+    def resume(self, evaluations: Sequence[Evaluation]) -> dict[Key, Row]:
+        """The rows of the evaluations that are complete. The others are cleared for a new try."""
+        for path in self._outcomes, self._transcripts:
+            _cut_torn_line(path)
+        stored = {key_of(row): row for row in read_rows(self._outcomes)}
+        kept: dict[Key, Row] = {}
+        for evaluation in evaluations:
+            keys = evaluation.row_keys()
+            if all(key in stored and stored[key]["status"] == "completed" for key in keys):
+                kept |= {key: stored.pop(key) for key in keys}
+        if stored:
+            # A failed attempt may have paid someone, and it cost tokens: it stays on record.
+            _cut_torn_line(self.folder / RETRIED_FILE)
+            _append(self.folder / RETRIED_FILE, list(stored.values()))
+            write_lines(self._outcomes, kept.values())
+        transcripts = read_transcripts(self.folder)
+        write_lines(self._transcripts, (each for each in transcripts if key_of(each) in kept))
+        return kept
+
+    def add(self, outcome: Outcome) -> None:
+        # In this order, a row that is on disk always has its transcript.
+        _append(self._transcripts, outcome.transcripts)
+        _append(self._outcomes, outcome.rows)
+
+    def finish(self, rows: Sequence[Row]) -> None:
+        """Put the rows in the grid's order, whatever order they finished in."""
+        write_lines(self._outcomes, rows)
+
+    def _check(self, manifest: Manifest) -> None:
+        path = self.folder / MANIFEST_FILE
+        if path.exists():
+            stored = validate(Manifest, read_document(path))
+            if changes := list(_changes(stored.settings, manifest.settings)):
+                message = f"{self.folder} holds a run with other settings: {'; '.join(changes)}"
+                raise error(message, help=_ANOTHER_FOLDER)
+        elif self._outcomes.exists() or self._transcripts.exists():
+            message = f"{self.folder} holds results, but no {MANIFEST_FILE} to say of what"
+            raise error(message, help=_ANOTHER_FOLDER)
+        else:
+            started = datetime.now(UTC).isoformat(timespec="seconds")
+            content = manifest.model_dump() | {"versions": _versions(), "started": started}
+            draft = path.with_suffix(".new")
+            draft.write_text(json.dumps(content, indent=2) + "\n")
+            draft.replace(path)
+
+
+def _append(path: Path, records: Sequence[Mapping[str, object]]) -> None:
+    with path.open("ab") as file:
+        file.write("".join(map(as_line, records)).encode())
+
+
+def _cut_torn_line(path: Path) -> None:
+    """Drop what follows the last newline, which a kill in mid-write leaves."""
+    with path.open("a+b") as file:
+        start = file.seek(max(0, file.seek(0, os.SEEK_END) - bounds.FILE_BYTES))
+        file.truncate(start + file.read().rfind(b"\n") + 1)
+
+
+def _changes(old: object, new: object, path: tuple[str, ...] = ()) -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for name in old | new:
+            yield from _changes(old.get(name), new.get(name), (*path, name))
+    elif old != new:
+        name = ".".join(path)
+        if old is None or new is None:
+            yield f"`{name}` was {'added' if old is None else 'removed'}"
+        elif isinstance(new, str) and new.startswith("sha256:"):
+            yield f"`{name}` has changed"
+        else:
+            yield f"`{name}` was {quote(old)} and is now {quote(new)}"
+
+
+def _versions() -> dict[str, str]:
+    versions = {"oapc": oapc.__version__, "python": platform.python_version()}
+    for package in "numpy", "openai", "distributed":
+        with suppress(metadata.PackageNotFoundError):
+            versions[package] = metadata.version(package)
+    return versions
