@@ -1,0 +1,32 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile \
+	--constraint constraints.txt --editable
+
+.PHONY: bench test lint speed
+
+bench: $(VENV)/has-oapc
+	$(BIN)/oapc bench
+
+test: $(VENV)/has-dev
+	$(BIN)/pytest --numprocesses auto --quiet
+
+lint: $(VENV)/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict oapc harness
+
+speed: $(VENV)/has-speed
+	$(BIN)/python tests/speed/run.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/has-oapc: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) .
+	touch $@
+
+$(VENV)/has-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) ".[all,$*]"
+	touch $@
