@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, cast
 
 from oapc import Policy
 from oapc.level import Level
@@ -88,7 +88,7 @@ class Evaluation(NamedTuple):
         for label in self.policies:
             identity = self._identity(labels, label)
             row: Row = {
-                **identity,
+                **cast(Row, identity),
                 "session": labels.session,
                 "kind": labels.kind,
                 "category": labels.category,

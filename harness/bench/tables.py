@@ -124,7 +124,7 @@ def _messages(cell: object) -> Iterator[object]:
         match turn:
             case {"role": str(role), "content": content}:
                 text = text_of(content) if role.lower() in ("user", "human") else ""
-            case {"text": _} if turn.get("calls"):
+            case {"text": _, "calls": calls} if calls:
                 yield turn
                 continue
             case {"text": content}:

@@ -17,9 +17,10 @@ from ..bench.corpus import Corpus
 from ..bench.endpoint import EndpointAgent
 from ..bench.grid import TRACKS, trials_of
 from ..evaluation import digest, evaluations_of
+from ..reporting import Format
 from ..store import Manifest
 from .bench_options import AgentOptions, CaseOptions, SpreadOptions, check_ready
-from .results import Format, ReportOptions, option_groups
+from .results import ReportOptions, option_groups
 from .running import Run, RunOptions, carry_out, prepare, settings_of
 
 

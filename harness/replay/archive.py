@@ -95,6 +95,6 @@ def _files(
                 )
             yield name, cast(IO[bytes], archive.extractfile(entry)).read()
         # tarfile takes a damaged header for the end. Reading on also checks the checksum.
-        rest = archive.fileobj.read(2 * HEADER_BYTES)  # type: ignore[union-attr]
+        rest = archive.fileobj.read(2 * HEADER_BYTES)
         if not rest or rest.strip(b"\0"):
             raise tarfile.ReadError("it does not end where it should")
