@@ -1,0 +1,74 @@
+"""oapc test"""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from oapc.cli.common import Exit, print_json, tell
+from oapc.diagnostics import printable
+from oapc.testing.cases import Case
+from oapc.testing.coverage import coverage_text, measure_coverage
+from oapc.testing.discovery import find_case_files
+from oapc.testing.loading import load_cases
+from oapc.testing.results import results_json, results_junit, results_text
+from oapc.testing.runner import Result, run_case
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    JUNIT = "junit"
+
+
+FormatOption = Annotated[Format, typer.Option(help="The form of standard output.")]
+
+
+def command(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[PATH]...", help="Test files or folders. By default, this folder."),
+    ] = None,
+    coverage: Annotated[
+        bool, typer.Option("--coverage", help="Show what was seen both true and false.")
+    ] = False,
+    format: FormatOption = Format.TEXT,
+) -> None:
+    """Run YAML test cases against the passports that they name.
+
+    Exits with 1 if a case fails, and with 3 if there is none.
+
+    \b
+    Examples:
+      oapc test
+      oapc test tests.yaml --coverage
+      oapc test policies --format junit > junit.xml
+    """
+    files, skipped = find_case_files(paths or [Path()])
+    for path in skipped:
+        tell(printable(f"skipped {path}: it holds no test cases"))
+    loaded = load_cases(files)
+    cases = [case for case in loaded if isinstance(case, Case)]
+    results = [run_case(case) for case in loaded]
+    covered = measure_coverage(cases) if coverage else []
+    extra = {"coverage": covered} if coverage else {}
+    raise typer.Exit(report("oapc test", results, format, coverage_text(covered), **extra))
+
+
+def report(
+    name: str, results: Sequence[Result], format: Format, section: str, **extra: object
+) -> Exit:
+    """Print the results, with `section` added to the text or `extra` to the JSON."""
+    if format is Format.JSON:
+        print_json(results_json(results) | extra)
+    elif format is Format.JUNIT:
+        print(results_junit(name, results))
+        tell(results_text(results, section))
+    else:
+        print(results_text(results, section))
+    if not results:
+        tell("no test cases were found")
+        return Exit.INCONCLUSIVE
+    return Exit.FINDING if any(result.failure for result in results) else Exit.FINE

@@ -1,0 +1,1 @@
+"""Test cases as data, and the runner that `oapc test` and `oapc conform` share."""

@@ -1,0 +1,178 @@
+"""Turns test files into cases, each bound to the policy that it tests."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from oapc.diagnostics import OapcError, Source, UnreadableError, quote, suggest
+from oapc.engine.policy import Policy
+from oapc.files.data import read_document
+from oapc.files.document import Document, KeyPath
+from oapc.files.models import validate
+from oapc.files.text import shipped
+from oapc.loader import Loader, builtin_levels
+from oapc.model.pack import Pack
+from oapc.model.state import DURATION_UNITS, Counter, Key, as_key
+from oapc.testing.cases import Case, Expectation, Preset, Refusal, Step
+from oapc.testing.schema import CaseEntry, CaseFile, StepEntry
+
+_UNIQUE = {"$unique": "call"}
+_LAST_SECOND = 253_402_300_799  # The end of the year 9999.
+
+
+def load_cases(files: Iterable[Path], pack: Pack | None = None) -> list[Case | Refusal]:
+    """`pack` replaces the files' packs. It must do what the one of its id does, else the first."""
+    policies: dict[tuple[object, ...], Policy] = {}
+    cases: list[Case | Refusal] = []
+    for path in files:
+        document = read_document(path)
+        reader = _Reader(path.parent, document, validate(CaseFile, document), policies)
+        cases += reader.cases(pack)
+    return cases
+
+
+@dataclass(frozen=True)
+class _Reader:
+    folder: Path
+    document: Document
+    file: CaseFile
+    policies: dict[tuple[object, ...], Policy]
+
+    def cases(self, substitute: Pack | None) -> Iterator[Case | Refusal]:
+        packs = self._packs(substitute)
+        names: set[str] = set()
+        for index, entry in enumerate(self.file.cases):
+            path = ("cases", index)
+            if entry.name in names:
+                raise self.document.error(path, f"two cases are named {quote(entry.name)}")
+            names.add(entry.name)
+            for label, pack in packs.items():
+                name = f"{entry.name} [{label}]" if len(packs) > 1 else entry.name
+                if entry.error:
+                    span = self.document.span(*path)
+                    yield Refusal(name, span, entry.error, self._errors(entry, path, pack))
+                else:
+                    yield self._case(name, entry, path, label, pack)
+
+    def _packs(self, substitute: Pack | None) -> dict[str, Pack | None]:
+        stated = self.file.packs or ({"": self.file.pack} if self.file.pack else {})
+        packs = {label: Loader().pack(name, self.folder) for label, name in stated.items()}
+        if substitute is None and packs:
+            return dict(packs)
+        same_id = [label for label in packs if substitute and packs[label].id == substitute.id]
+        return {next(iter([*same_id, *packs]), ""): substitute}
+
+    def _errors(self, entry: CaseEntry, path: KeyPath, pack: Pack | None) -> tuple[str, ...]:
+        try:
+            self._case(entry.name, entry, path, "", pack)
+        except OapcError as cause:
+            return tuple(found.message for found in cause.diagnostics)
+        return ()
+
+    def _case(
+        self, name: str, entry: CaseEntry, path: KeyPath, label: str, pack: Pack | None
+    ) -> Case:
+        policy = self._policy(entry, pack)
+        steps = () if entry.error else tuple(self._steps(entry, path, label))
+        presets = tuple(self._presets(entry, path, policy.pack, steps[0])) if steps else ()
+        override = _part(self.document, (*path, "override")) if entry.override else None
+        case = Case(name, self.document.span(*path), policy, steps, presets, override)
+        case.overridden(policy)  # A bad override is a fault of the file, not a failed test.
+        return case
+
+    def _policy(self, entry: CaseEntry, pack: Pack | None) -> Policy:
+        text = self.file.source + entry.source
+        path = self._passport_path()
+        key = path.resolve(), text, repr(pack)
+        if key not in self.policies:
+            source = Source(f"{self.document.source.name} (source of {quote(entry.name)})", text)
+            try:
+                loader = Loader({path.resolve(): source} if text else {})
+                self.policies[key] = loader.policy(path, pack)
+            except UnreadableError as cause:
+                message, help = cause.diagnostics[0].message, "paths start at this file's folder"
+                raise self.document.error(("passport",), message, help) from None
+        return self.policies[key]
+
+    def _passport_path(self) -> Path:
+        name = self.file.passport or "<source>.oap"
+        if name.lower() in builtin_levels() and not (self.folder / name).exists():
+            return shipped("levels") / name.lower()
+        return self.folder / name
+
+    def _steps(self, entry: CaseEntry, path: KeyPath, label: str) -> Iterator[Step]:
+        now, calls = (entry.at or self.file.at).timestamp(), count(1)
+        defaults = self._context(self.file.defaults, entry, path)
+        for index, step in enumerate(entry.steps or [entry]):
+            where = (*path, "steps", index) if entry.steps else path
+            if step.at and index and step.at.timestamp() < now:
+                raise self.document.error((*where, "at"), "the clock cannot go back")
+            now = step.at.timestamp() if step.at else now
+            now += int(step.after[:-1]) * DURATION_UNITS[step.after[-1]] if step.after else 0
+            if now > _LAST_SECOND:
+                raise self.document.error(where, "the clock cannot pass the year 9999")
+            context = self._context(defaults, step, where) if entry.steps else defaults
+            expect = self._expectation(step, where, label)
+            for _ in range(step.times):
+                unique = f"unique-{next(calls):08}"
+                filled = {k: unique if v == _UNIQUE else v for k, v in context.items()}
+                is_raw = "raw_context" in step.model_fields_set
+                yield Step(step.raw_context if is_raw else filled, now, expect)
+
+    def _context(self, defaults: dict[str, Any], step: StepEntry, path: KeyPath) -> dict[str, Any]:
+        for name in step.without:
+            if name not in defaults:
+                message = f"`{name}` is not one of the defaults"
+                raise self.document.error((*path, "without"), message, suggest(name, defaults))
+        return {k: v for k, v in defaults.items() if k not in step.without} | step.context
+
+    def _expectation(self, step: StepEntry, path: KeyPath, label: str) -> Expectation:
+        if isinstance(step.expect, str):
+            return Expectation.parse(step.expect)
+        if not step.expect or step.expect.keys() != self.file.packs.keys():
+            forms = "`allow` or `deny CODE`"
+            if self.file.packs:
+                forms += f", or one of those for each of: {', '.join(self.file.packs)}"
+            raise self.document.error((*path, "expect"), f"`expect` must be {forms}")
+        return Expectation.parse(step.expect[label])
+
+    def _presets(self, entry: CaseEntry, path: KeyPath, pack: Pack, step: Step) -> Iterator[Preset]:
+        counters = {counter.definition: counter for counter in pack.counters} | dict(pack.state)
+        for name, totals in entry.state.items():
+            where = (*path, "state", name)
+            if name not in counters:
+                message = f"{pack.id} has no counter `{name}`"
+                raise self.document.error(where, message, suggest(name, pack.state))
+            counter = counters[name]
+            if isinstance(totals, int):
+                keyed = [(own_key(counter, step.context), totals)]
+            else:
+                keyed = [(tuple(total.key), total.total) for total in totals]
+            for key, total in keyed:
+                if len(key) != len(counter.keys):
+                    message = f"`{name}` is `{counter.definition}`, and needs a value for each key"
+                    raise self.document.error(where, message, "write [{key: [...], total: 1}]")
+                yield counter, key, total
+
+
+def own_key(counter: Counter, context: Any) -> Key:
+    """The counter's key in this request, less the parts that the request lacks."""
+    parts = []
+    for path in counter.keys:
+        value = context
+        for name in path:
+            value = value.get(name) if isinstance(value, dict) else None
+        parts.append(as_key(value))
+    return tuple(part for part in parts if part is not None)
+
+
+def _part(document: Document, path: KeyPath) -> Document:
+    """What a document holds at `path`, as a document whose errors point into the same file."""
+    depth, places = len(path), document.find_places
+    return Document(
+        document.source,
+        document.at(path),
+        lambda: {key[depth:]: place for key, place in places().items() if key[:depth] == path},
+    )

@@ -1,0 +1,107 @@
+"""Runs a case against a policy."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from oapc.diagnostics import Span, printable
+from oapc.engine.explain import entry_text, explain_step
+from oapc.engine.interpreter import Trace, interpret
+from oapc.engine.policy import Policy
+from oapc.model.decision import Decision
+from oapc.model.state import Booking, Counter, Key
+from oapc.testing.cases import Case, Refusal, Step
+
+
+@dataclass(frozen=True)
+class Failure:
+    expected: str
+    actual: str
+    step: int | None = None
+    """Which request of a sequence, from 1."""
+    rules: tuple[dict[str, Any], ...] = ()
+    """The rules that tell why, as `oapc decide --explain` gives them."""
+
+    def __str__(self) -> str:
+        lines = [f"request:  {self.step}"] if self.step else []
+        lines += [f"expected: {self.expected}", f"actual:   {self.actual}"]
+        return "\n".join([*map(printable, lines), *map(entry_text, self.rules)])
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    span: Span
+    failure: Failure | None
+
+
+@dataclass
+class _History:
+    now: float
+    bookings: dict[tuple[Counter, Key], list[Booking]]
+
+    def recall(self, counter: Counter, key: Key) -> int:
+        booked = self.bookings.get((counter, key), ())
+        return sum(booking.amount for booking in booked if self.now < booking.expires)
+
+    def book(self, booking: Booking | None) -> None:
+        if booking:
+            self.bookings.setdefault((booking.counter, booking.key), []).append(booking)
+
+
+def passes(case: Case, policy: Policy) -> bool:
+    """Whether the case holds with this policy in place of its own."""
+    decisions = _decisions(case, case.overridden(policy))
+    return all(step.expect.is_met_by(decision) for step, decision, _ in decisions)
+
+
+def run_case(case: Case | Refusal) -> Result:
+    failure = _refusal_failure(case) if isinstance(case, Refusal) else _first_failure(case)
+    return Result(case.name, case.span, failure)
+
+
+def traces(case: Case) -> Iterator[Trace]:
+    policy = case.overridden(case.policy)
+    for step, _, history in _decisions(case, policy):
+        yield interpret(policy, step.context, history)
+
+
+def mismatch(
+    case: Case, index: int, decision: Decision, rules: tuple[dict[str, Any], ...] = ()
+) -> Failure:
+    number = index + 1 if len(case.steps) > 1 else None
+    return Failure(str(case.steps[index].expect), str(decision), number, rules)
+
+
+def _decisions(case: Case, policy: Policy) -> Iterator[tuple[Step, Decision, _History]]:
+    """Each request's decision, with the history that it saw."""
+    history = _History(case.steps[0].now, {})
+    for counter, key, total in case.presets:
+        history.book(Booking(counter, key, total, counter._expiry(history.now)))
+    for step in case.steps:
+        history.now = step.now
+        decision = policy.decide(step.context, history)
+        yield step, decision, history
+        for counter in policy.pack.counters if decision.allow else ():
+            history.book(counter.booking(step.context, step.now))
+
+
+def _first_failure(case: Case) -> Failure | None:
+    policy = case.overridden(case.policy)
+    for index, (step, decision, history) in enumerate(_decisions(case, policy)):
+        if not step.expect.is_met_by(decision):
+            # The rule that denied, and those that were expected to.
+            telling = [
+                explain_step(ran)
+                for ran in interpret(policy, step.context, history).steps
+                if ran.denial is not None
+                or (ran.rule.code == step.expect.code and step.expect.rule in (None, ran.rule.name))
+            ]
+            return mismatch(case, index, decision, tuple(telling))
+    return None
+
+
+def _refusal_failure(case: Refusal) -> Failure | None:
+    if any(case.expected in message for message in case.messages):
+        return None
+    return Failure(f"an error that says: {case.expected}", "; ".join(case.messages) or "no error")

@@ -1,0 +1,110 @@
+"""The format of a file of test cases."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, AwareDatetime, Field, StrictInt, StrictStr, model_validator
+
+from oapc.files.models import FileModel
+from oapc.testing.cases import Expectation
+
+DEFAULT_TIME = datetime(2026, 1, 1, 12, tzinfo=UTC)
+
+
+def _valid_expectation(text: str) -> str:
+    Expectation.parse(text)
+    return text
+
+
+Expect = Annotated[
+    str,
+    AfterValidator(_valid_expectation),
+    Field(examples=["allow", "deny oap.limit_exceeded", "deny oap.limit_exceeded by daily_cap"]),
+]
+Total = Annotated[StrictInt, Field(ge=0)]
+
+
+class KeyedTotal(FileModel):
+    key: list[StrictStr | StrictInt]
+    """One value for each key of the counter."""
+    total: Total
+
+
+class StepEntry(FileModel):
+    context: dict[str, Any] = Field(default_factory=dict)
+    """The fields in which the request differs from the defaults."""
+    without: list[str] = Field(default_factory=list)
+    """The default fields that the request leaves out."""
+    raw_context: Any = None
+    """The whole request, with no defaults added."""
+    at: AwareDatetime | None = None
+    """Sets the clock."""
+    after: Annotated[str, Field(pattern=r"^[0-9]{1,9}[smhd]$")] | None = None
+    """Moves the clock on, by a duration such as `24h`."""
+    times: Annotated[StrictInt, Field(ge=1, le=10_000)] = 1
+    """How often the request is made."""
+    expect: Expect | dict[str, Expect] | None = None
+    """`allow`, `deny CODE` or `deny CODE by RULE`; or one of those for each of the `packs`."""
+
+    @model_validator(mode="after")
+    def _is_unambiguous(self) -> Self:
+        for pair in (("raw_context", "context"), ("raw_context", "without"), ("at", "after")):
+            if self.model_fields_set.issuperset(pair):
+                raise ValueError(f"give `{pair[0]}` or `{pair[1]}`, not both")
+        return self
+
+
+class CaseEntry(StepEntry):
+    name: str = Field(min_length=1)
+    cites: list[str] = Field(default_factory=list)
+    """The requirements that the case checks, by their numbers or names."""
+    source: str = ""
+    """Text in the language, added to the file's `source`."""
+    override: dict[str, Any] = Field(default_factory=dict)
+    """A JSON merge patch for the passport, in OAP's field names."""
+    state: dict[str, Total | list[KeyedTotal]] = Field(default_factory=dict)
+    """Each counter's total at the start. A plain number goes under the request's own key."""
+    steps: Annotated[list[StepEntry], Field(min_length=1)] | None = None
+    """Requests in order. The case's own `context` is a default for them."""
+    error: Annotated[str, Field(min_length=1)] | None = None
+    """The policy must be refused, with a message that holds this text."""
+
+    @model_validator(mode="after")
+    def _expects_one_thing(self) -> Self:
+        if [self.expect, self.steps, self.error].count(None) != 2:
+            raise ValueError("a case has exactly one of `expect`, `steps` and `error`")
+        if any(step.expect is None for step in self.steps or ()):
+            raise ValueError("every step needs an `expect`")
+        if self.steps and self.model_fields_set & {"raw_context", "after", "times"}:
+            raise ValueError("`raw_context`, `after` and `times` belong on the steps")
+        return self
+
+
+class CaseFile(FileModel):
+    """Requests, and the decisions that a policy must give."""
+
+    format: Literal[1] = 1
+    passport: str | None = None
+    """A file or a level's folder, relative to this file, or a built-in level."""
+    source: str = ""
+    """In place of `passport`: a passport and its packs, in the language."""
+    pack: str | None = None
+    """A file or a built-in id. By default, the passport's own pack."""
+    packs: dict[str, str] = Field(default_factory=dict)
+    """In place of `pack`: several packs by label. Each case runs under each."""
+    at: AwareDatetime = DEFAULT_TIME
+    """The clock at the start of each case."""
+    defaults: dict[str, Any] = Field(default_factory=dict)
+    """Fields of every request. The value `{$unique: call}` is a new string in each."""
+    cases: list[CaseEntry]
+
+    @model_validator(mode="after")
+    def _names_one_policy(self) -> Self:
+        sources = [self.source + case.source for case in self.cases]
+        if any(sources) if self.passport else not all(sources):
+            raise ValueError(
+                "give either `passport`, such as `passport: passport.oap`, or `source`"
+            )
+        if self.pack and self.packs:
+            raise ValueError("give `pack` or `packs`, not both")
+        return self

@@ -1,0 +1,31 @@
+"""Writes a case that can be pasted into a test file."""
+
+from collections.abc import Iterable
+from textwrap import indent
+from typing import Any
+
+from oapc.files.yaml_text import dump_yaml
+from oapc.model.decision import Decision
+from oapc.model.pack import Pack
+from oapc.testing.cases import Expectation, Preset
+from oapc.testing.loading import own_key
+
+
+def case_text(
+    name: str, pack: Pack, context: Any, presets: Iterable[Preset], expected: Decision
+) -> str:
+    """An item for `cases:`, which means the same whatever the file's `defaults` are."""
+    names = {counter: name for name, counter in pack.state.items()}
+    totals: dict[str, list[dict[str, Any]]] = {}
+    state: dict[str, Any] = {}
+    for counter, key, total in presets:
+        if total:
+            label = names.get(counter, counter.definition)
+            totals.setdefault(label, []).append({"key": list(key), "total": total})
+            is_plain = len(totals[label]) == 1 and key == own_key(counter, context)
+            state[label] = total if is_plain else totals[label]
+    expect = Expectation(expected.allow, expected.code, expected.rule)
+    case = {"name": name, "raw_context": context, "state": state, "expect": str(expect)}
+    if not state:
+        del case["state"]
+    return indent(dump_yaml([case]), "  ")
