@@ -152,6 +152,22 @@ class Loader:
             return self.module(beside, at=at).packs.get(id)
         return builtin_pack(id) if id in builtin_packs() else None
 
+    def granted_packs(self, module: Module, chosen: Pack | None = None) -> dict[str, Pack]:
+        """For each capability that has one: its named pack, else its standard one."""
+        assert module.passport
+        packs = {}
+        for capability in module.passport.capabilities:
+            id = module.passport.named_packs.get(capability)
+            pack = self.standard_pack(capability)
+            if id:
+                pack = module.granted.get(id) or self.named_pack(id, module.folder, None)
+            is_chosen = chosen and capability in chosen.capabilities and id in (None, chosen.id)
+            if is_chosen and chosen and not (pack and chosen.imported):
+                pack = chosen
+            if pack:
+                packs[capability] = pack
+        return packs
+
     def standard_pack(self, capability: str) -> Pack | None:
         return builtin_pack(STANDARD_PACKS[capability]) if capability in STANDARD_PACKS else None
 

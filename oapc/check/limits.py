@@ -15,9 +15,12 @@ _TRUTH_WORDS = ("true", "false", "yes", "no", "on", "off")
 
 
 def check_grant(
-    limits: dict[str, Any], pack: Pack, document: Document, path: KeyPath
+    limits: dict[str, Any], pack: Pack, document: Document, path: KeyPath, is_free: bool
 ) -> Iterator[Diagnostic]:
-    """A grant in the language sets every limit that its pack needs, and no other."""
+    """A grant in the language sets every limit that its pack needs, and no other.
+
+    A passport `is_free` if it also has a free-form `limits`, which may hold the rest.
+    """
     written = {**pack.defaults, **limits}
     found = list(violations(pack.limits, written))
     meant = {
@@ -26,7 +29,7 @@ def check_grant(
         if v.problem == "unknown"
     }
     for violation in found:
-        if violation.problem != "missing" or violation.path not in meant:
+        if violation.problem != "missing" or not (is_free or violation.path in meant):
             yield _diagnostic(violation, written, document.span(*path, *violation.path))
     # Only the passport's text tells 500.00, which is probably dollars, from the integer 500.
     for where, value in _scalars(limits):
@@ -45,13 +48,11 @@ def check_limits(limits: Limits, pack: Pack, own: Pack | None) -> Iterator[Diagn
             yield _missing(dotted(violation.path), pack, span)
         elif found := _unknown(violation, limits, pack, own):
             yield found
-    for name in pack.imported.get("limits_required", ()) if pack.imported else ():
-        if name not in limits.values and name in pack.limits_read:
+    for name in pack.limits_listed:
+        is_reported = pack.limits.by_name[name].required
+        if name not in limits.values and name in pack.limits_read and not is_reported:
             yield _missing(name, pack, limits.span(()))
-        elif name not in limits.values:
-            message = f"{pack.id} lists the limit `{name}`, which the passport lacks"
-            yield warning("missing-limit", message, limits.span(()))
-    for name in pack.limits_read & limits.values.keys():
+    for name in sorted(pack.limits_read & limits.values.keys()):
         if pack.limits.by_name[name].type.kind is Kind.ANY:
             yield from _truth_words(name, limits)
 
@@ -65,15 +66,18 @@ def _unknown(
     violation: Violation, limits: Limits, pack: Pack, own: Pack | None
 ) -> Diagnostic | None:
     path, name = violation.path, str(violation.path[-1])
+    if name in ALIASES:
+        return None
     written = value_at(limits.written, path[:-1]) if path[0] in limits.written else {}
-    unset = [key for key in violation.type.by_name if key not in written]
+    defaults = {**pack.defaults, **(own.defaults if own else {})}
+    unset = [k for k in violation.type.by_name if written.get(k) in (None, defaults.get(k))]
     meant = closest(name, unset, _NEAR_MISS)
     if meant and not (own and own.limits.at(path)):
         # A misspelt allowlist would read as an absent one, which admits everyone.
         return Diagnostic(f"unknown limit `{name}`", limits.span(path), f"did you mean `{meant}`?")
     is_default = own is not None and own.defaults.get(name, ...) == limits.values.get(name)
     is_capability = isinstance(limits.values.get(name), dict) and name not in limits.granted
-    if is_default or is_capability or name in ALIASES:
+    if is_default or is_capability:
         return None
     return warning("unread-limit", f"{pack.id} never reads the limit `{name}`", limits.span(path))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -12,7 +12,7 @@ from oapc.check.packs import check_pack
 from oapc.check.passports import check_passport
 from oapc.check.values import Values, name_of, string
 from oapc.diagnostics import OapcError, Source, Span, raise_errors, suggest
-from oapc.interop.passport_import import convention_faults, import_passport
+from oapc.interop.passport_import import import_passport, language_faults
 from oapc.model.expr import check_size
 from oapc.model.pack import Pack, Property
 from oapc.model.passport import Passport
@@ -124,10 +124,8 @@ class _Passes:
                 self.module.passport = import_passport(document)
             except OapcError as cause:
                 self.file.diagnostics += cause.diagnostics
-            # What the language compiles must be valid OAP, but real ids are often not UUIDs.
-            for fault in convention_faults(document) if self.module.passport else ():
-                if "uuid" not in fault.message:
-                    self.file.diagnostics.append(replace(fault, severity="error", id="invalid"))
+            else:
+                self.file.diagnostics += language_faults(document)
 
     def _packs_of_grant(self, capability: str, via: Node | None) -> tuple[Pack | None, Pack | None]:
         chosen = self.chosen

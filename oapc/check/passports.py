@@ -13,6 +13,7 @@ from oapc.check.limits import check_grant
 from oapc.check.values import Values, name_of, string
 from oapc.diagnostics import suggest
 from oapc.files.document import Document
+from oapc.interop.limits import write_defaults
 from oapc.model.pack import Pack
 from oapc.model.passport import PACKS_KEY
 from oapc.syntax.grammars import Node
@@ -43,7 +44,7 @@ DEFAULTS = {
     "updated_at": "1970-01-01T00:00:00Z",
     "version": "1.0.0",
 }
-_WORD_ATTRIBUTES = ("kind", "status", "assurance")
+WORD_ATTRIBUTES = ("kind", "status", "assurance")
 
 PacksOfGrant = Callable[[str, Node | None], tuple[Pack | None, Pack | None]]
 """From a capability and a `via`: the pack that checks the grant, and the one whose defaults
@@ -59,7 +60,7 @@ def check_passport(file: File, node: Node, packs_of: PacksOfGrant) -> Document:
         if key not in stated:
             file.report(name, f"this passport has no `{line.split()[0]}`", f"add `{line}`")
             stated[key] = line.split()[-1]
-    data: dict[str, Any] = {"passport_id": _derived_id(stated["owner_id"], name), **DEFAULTS}
+    data: dict[str, Any] = {"passport_id": derived_id(stated["owner_id"], name), **DEFAULTS}
     data |= {"capabilities": [], "limits": {}, "regions": [], "metadata": {}} | stated
     document = Document(file.source, data, lambda: values.places)
     for key in ("limits", "metadata"):
@@ -67,12 +68,15 @@ def check_passport(file: File, node: Node, packs_of: PacksOfGrant) -> Document:
             raise document.error((key,), f"`{key}` must be an object")
     if "metadata" not in stated:
         data["metadata"]["name"] = str(name)
-    for grant in subtrees(node, "grant"):
-        _grant(values, grant, document, packs_of)
+    is_free = "limits" in stated
+    grants = [_grant(values, g, document, packs_of, is_free) for g in subtrees(node, "grant")]
+    for capability, pack in grants:
+        if pack:
+            write_defaults(document, capability, pack)
     return document
 
 
-def _derived_id(owner: str, name: str) -> str:
+def derived_id(owner: str, name: str) -> str:
     """An id that survives edits, since a ledger keeps its totals under it."""
     digest = hashlib.sha256(json.dumps([owner, name]).encode()).digest()
     return str(uuid.UUID(bytes=digest[:16], version=4))
@@ -100,23 +104,28 @@ def _attributes(values: Values, node: Node) -> dict[str, Any]:
             written.add(name)
             key = ATTRIBUTES[name]
             values.mark((key,), value)
-            is_word = name in _WORD_ATTRIBUTES and isinstance(value, Token) and value.type == "NAME"
+            is_word = name in WORD_ATTRIBUTES and isinstance(value, Token) and value.type == "NAME"
             stated[key] = str(value) if is_word else values.read(value, (key,))
     return stated
 
 
-def _grant(values: Values, node: Node, document: Document, packs_of: PacksOfGrant) -> None:
+def _grant(
+    values: Values, node: Node, document: Document, packs_of: PacksOfGrant, is_free: bool
+) -> tuple[str, Pack | None]:
+    """Adds a grant to the document. Gives its capability and the pack whose defaults it takes."""
     file, data = values.file, document.data
     identifier, via, params, *settings = parts(node)
     capability = name_of(file, identifier)
     if not file.is_new(capability, [c["id"] for c in data["capabilities"]], identifier, "grant"):
-        return
+        return capability, None
     entry_path = ("capabilities", len(data["capabilities"]))
     values.mark(entry_path, identifier)
     entry = {"params": values.read(params, (*entry_path, "params"))} if params else {}
     data["capabilities"].append({"id": capability, **entry})
     if via:
-        data["metadata"].setdefault(PACKS_KEY, {})[capability] = name_of(file, via)
+        if not isinstance(named := data["metadata"].setdefault(PACKS_KEY, {}), dict):
+            raise document.error(("metadata", PACKS_KEY), f"`{PACKS_KEY}` must be an object")
+        named[capability] = name_of(file, via)
 
     path = ("limits", capability)
     values.mark(path, identifier)
@@ -126,9 +135,11 @@ def _grant(values: Values, node: Node, document: Document, packs_of: PacksOfGran
         help = f"it is for {', '.join(pack.capabilities)}"
         file.report(via or identifier, f"{pack.id} is not a pack for `{capability}`", help)
     elif pack:
-        file.diagnostics += check_grant(limits, pack, document, path)
+        file.diagnostics += check_grant(limits, pack, document, path, is_free)
     unchecked = data["limits"].get(capability, {})
     if not isinstance(unchecked, dict) or limits.keys() & unchecked.keys():
         file.report(identifier, f"`limits` and this grant both set the limits of {capability}")
-    elif merged := {**(defaults.defaults if defaults else {}), **limits, **unchecked}:
+        return capability, None
+    if merged := limits | unchecked:
         data["limits"][capability] = merged
+    return capability, defaults

@@ -8,6 +8,7 @@ from oapc.diagnostics import Span
 from oapc.files.document import Document, KeyPath
 from oapc.model.operations import equal
 from oapc.model.pack import Pack
+from oapc.model.passport import Passport
 
 ALIASES = {"allowed_merchants": "allowed_merchant_ids"}
 
@@ -15,11 +16,12 @@ ALIASES = {"allowed_merchants": "allowed_merchant_ids"}
 @dataclass(frozen=True)
 class Limits:
     document: Document
-    capabilities: tuple[str, ...]
+    holders: tuple[str, ...]
+    """The keys under which the pack looks for limits."""
     nested: dict[str, Any]
     """All of the passport's limits, with `payments.charge` spelt as `payments`, `charge`."""
     granted: dict[str, Any]
-    """Those under the pack's capabilities."""
+    """Those under the holders."""
     written: dict[str, Any]
     """Those, and then the ones at the top."""
     values: dict[str, Any]
@@ -27,7 +29,7 @@ class Limits:
 
     def span(self, path: KeyPath) -> Span:
         """Where a limit stands, under whichever spelling the passport has."""
-        holders = [("limits", *spelt) for c in self.capabilities for spelt in ((c,), c.split("."))]
+        holders = [("limits", *spelt) for h in self.holders for spelt in ((h,), h.split("."))]
         names = [alias for alias, name in ALIASES.items() if path[:1] == (name,)]
         paths = [path, *((name, *path[1:]) for name in names)]
         candidates = [(*holder, *rest) for holder in (*holders, ("limits",)) for rest in paths]
@@ -45,44 +47,71 @@ class Limits:
 
 def resolve_limits(document: Document, pack: Pack) -> Limits:
     nested: dict[str, Any] = {}
-    for key, value in document.data.get("limits", {}).items():
+    for key, value in document.data["limits"].items():
         for part in reversed(key.split(".", bounds.NESTING)):
             value = {part: value}
-        nested = _merged(nested, _whole_numbers(value), document, ("limits", key))
+        _merge(nested, _whole_numbers(value), document, ("limits", key))
+    holders = list(pack.capabilities)
+    # OAP's own local evaluator keeps limits under the pack's id, less its version.
+    if "." in (stem := pack.id.rpartition(".v")[0]) and stem not in holders:
+        holders.append(stem)
     granted: dict[str, Any] = {}
-    for capability in pack.capabilities:
+    for holder in holders:
         under: Any = nested
-        for part in capability.split("."):
+        for part in holder.split("."):
             under = under.get(part, {})
             if not isinstance(under, dict):
-                message = f"the limits of {capability} must be an object"
-                raise document.error(("limits", capability), message)
-        granted = _merged(granted, under, document, ("limits", capability))
+                message = f"the limits of {holder} must be an object"
+                raise document.error(("limits", holder), message)
+        _merge(granted, _whole_numbers(under), document, ("limits", holder))
     where = ("limits", *pack.capabilities[:1])
     granted = _with_aliases(granted, document, where)
     written = _with_aliases(nested, document, where) | granted
-    if not pack.imported and "recipient_limits" in pack.limits.by_name:
+    if (declared := pack.limits.by_name.get("recipient_limits")) and declared.type.item:
         written = _split_recipients(written, document, where)
-    return Limits(
-        document, pack.capabilities, nested, granted, written, {**pack.defaults, **written}
-    )
+    return Limits(document, tuple(holders), nested, granted, written, {**pack.defaults, **written})
 
 
-def _merged(first: Any, second: Any, document: Document, where: KeyPath, name: str = "") -> Any:
-    if isinstance(first, dict) and isinstance(second, dict):
-        shared = first.keys() & second.keys()
-        both = {
-            key: _merged(first[key], second[key], document, where, key) for key in sorted(shared)
-        }
-        return first | second | both
-    if not equal(first, second):
-        raise document.error(where, f"two spellings of the limit `{name}` disagree", "keep one")
-    return first
+def keyed_limits(passport: Passport) -> dict[str, Any]:
+    """A copy of the limits, with `payments`, `charge` spelt `payments.charge` for each grant."""
+    limits: dict[str, Any] = _whole_numbers(passport.data["limits"])
+    for capability in sorted(passport.capabilities, key=len, reverse=True):
+        if "." in capability and (found := _take(limits, capability.split("."))) is not None:
+            _merge(limits, {capability: found}, passport.document, ("limits", capability))
+    return limits
+
+
+def write_defaults(document: Document, capability: str, pack: Pack) -> None:
+    """Add the pack's defaults to the document, for limits that it sets under no spelling."""
+    written = resolve_limits(document, pack).written
+    if unset := {name: value for name, value in pack.defaults.items() if name not in written}:
+        document.data["limits"].setdefault(capability, {}).update(unset)
+
+
+def _take(holder: dict[str, Any], path: list[str]) -> dict[str, Any] | None:
+    """Remove the object at `path`, and each holder that this leaves empty."""
+    inner = holder.get(path[0])
+    if not isinstance(inner, dict):
+        return None
+    found = _take(inner, path[1:]) if path[1:] else inner
+    if found is inner or (found is not None and not inner):
+        del holder[path[0]]
+    return found
+
+
+def _merge(into: dict[str, Any], other: dict[str, Any], document: Document, where: KeyPath) -> None:
+    for name, value in other.items():
+        if name not in into:
+            into[name] = value
+        elif isinstance(into[name], dict) and isinstance(value, dict):
+            _merge(into[name], value, document, where)
+        elif not equal(into[name], value):
+            raise document.error(where, f"two spellings of the limit `{name}` disagree", "keep one")
 
 
 def _with_aliases(limits: dict[str, Any], document: Document, where: KeyPath) -> dict[str, Any]:
     aliased = {name: limits[alias] for alias, name in ALIASES.items() if alias in limits}
-    merged: dict[str, Any] = _merged(limits, aliased, document, where)
+    _merge(merged := dict(limits), aliased, document, where)
     return merged
 
 
@@ -100,11 +129,12 @@ def _split_recipients(limits: dict[str, Any], document: Document, where: KeyPath
         names.append(name)
         if isinstance(entry, dict) and "limits" in entry:
             own_limits[name] = entry["limits"]
-    merged: dict[str, Any] = _merged(limits, {"recipient_limits": own_limits}, document, where)
-    return merged | {"allowed_recipients": names}
+    _merge(limits, {"recipient_limits": own_limits}, document, where)
+    return limits | {"allowed_recipients": names}
 
 
 def _whole_numbers(value: Any) -> Any:
+    """A copy in which 100.0 is 100."""
     if isinstance(value, dict):
         return {key: _whole_numbers(item) for key, item in value.items()}
     if isinstance(value, list):

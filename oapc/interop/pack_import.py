@@ -41,6 +41,7 @@ from oapc.model.types import (
 
 COUNTERS_KEY = "x-counters"
 DEFAULTS_KEY = "x-limit-defaults"
+LIMITS_KEY = "x-limits"
 
 _RULE = record(
     name=STRING,
@@ -62,7 +63,7 @@ _PACK = record(
     enforcement_=OBJECT,
     required_context_=OBJECT,
     evaluation_rules=Type(Kind.LIST, item=_RULE),
-    **{f"{DEFAULTS_KEY}_": OBJECT, f"{COUNTERS_KEY}_": OBJECT},
+    **{f"{key}_": OBJECT for key in (DEFAULTS_KEY, COUNTERS_KEY, LIMITS_KEY)},
 )
 _REGION_RULE = {
     "name": "region_allowed",
@@ -83,7 +84,9 @@ def is_pack(data: object) -> bool:
 def import_pack(document: Document, user_counters: Mapping[str, Counter]) -> Pack:
     raise_errors(_structural_errors(document))
     data = document.data
-    context = _required(import_schema(document), data.get("required_fields", []))
+    context = _required(
+        import_schema(document, "required_context"), data.get("required_fields", [])
+    )
     vocabulary = _vocabulary(document, context, dict(user_counters))
     importer = _RuleImporter(document, vocabulary, context)
     entries = enumerate(data["evaluation_rules"])
@@ -93,28 +96,32 @@ def import_pack(document: Document, user_counters: Mapping[str, Counter]) -> Pac
         rules += () if any(rule.condition == region.condition for rule in rules) else (region,)
     raise_errors(importer.diagnostics)
 
-    defaults = data.get(DEFAULTS_KEY, {})
-    limit_names = {
-        *names_read(rules, e.Root("limits")),
-        *data.get("limits_required", []),
-        *defaults,
-    }
-    # Rules that index `limits` itself, and host validators, may read any limit.
-    closed = not any(map(_reads_any_limit, rules))
+    state = {name: c for name, c in vocabulary.counters.items() if name in vocabulary.mentioned}
+    # With the counters of a table beside it written in, the document stands alone.
+    own = {name: c.definition for name, c in state.items() if name in user_counters}
     return Pack(
         id=data["id"],
         capabilities=vocabulary.capabilities,
         min_assurance=data["min_assurance"],
         context=context,
-        limits=Type(Kind.OBJECT, fields=_optional(limit_names), closed=closed),
+        limits=_limits(document, rules),
         rules=rules,
-        defaults=defaults,
-        state={n: c for n, c in vocabulary.counters.items() if n in vocabulary.mentioned},
+        defaults=data.get(DEFAULTS_KEY, {}),
+        state=state,
         description=data.get("description", ""),
-        imported=data,
+        imported=data | {COUNTERS_KEY: own | data.get(COUNTERS_KEY, {})} if own else data,
         warnings=tuple(importer.diagnostics),
         span=document.span("id"),
     )
+
+
+def _limits(document: Document, rules: tuple[Rule, ...]) -> Type:
+    data, declared = document.data, import_schema(document, LIMITS_KEY)
+    named = {*data.get("limits_required", []), *data.get(DEFAULTS_KEY, {})}
+    untyped = sorted((named | names_read(rules, e.Root("limits"))) - declared.by_name.keys())
+    fields = (*declared.fields, *(Field(name, ANY, required=False) for name in untyped))
+    # Rules that index `limits` itself, and host validators, may read any limit.
+    return Type(Kind.OBJECT, fields=fields, closed=not any(map(_reads_any_limit, rules)))
 
 
 def _vocabulary(document: Document, context: Type, counters: dict[str, Counter]) -> Vocabulary:
@@ -151,10 +158,6 @@ def _required(context: Type, names: list[str]) -> Type:
     return replace(context, fields=tuple(fields.values()))
 
 
-def _optional(names: set[str]) -> tuple[Field, ...]:
-    return tuple(Field(name, ANY, required=False) for name in sorted(names))
-
-
 def _reads_any_limit(rule: Rule) -> bool:
     for node in e.walk(rule.condition):
         named = isinstance((e.lookup_of(node) or (None, None))[1], e.Constant)
@@ -187,7 +190,7 @@ class _RuleImporter:
             )
             condition = e.Failure(found.message)
         message = entry.get("message") or entry.get("description") or f"Rule {name} denies this"
-        return Rule(name, condition, code, message, self.document.span(*path, "name"))
+        return Rule(name, condition, code, message, self.document.span(*path, "name"), entry)
 
     def _condition(self, entry: dict[str, Any], path: KeyPath) -> e.Expr:
         needed = "validator" if entry.get("type") == "custom_validator" else "condition"

@@ -76,6 +76,13 @@ def convention_faults(document: Document) -> Iterator[Diagnostic]:
             yield warning("oap-schema", f"by OAP's schema, {violation}", span)
 
 
+def language_faults(document: Document) -> Iterator[Diagnostic]:
+    """What the language compiles must be valid OAP, except that real ids are often not UUIDs."""
+    for fault in convention_faults(document):
+        if str(_UUID) not in fault.message:
+            yield replace(fault, severity="error", id="invalid")
+
+
 def _errors(document: Document) -> Iterator[Diagnostic]:
     if not isinstance(document.data, dict):
         yield Diagnostic("a passport must be an object", document.span())
@@ -83,7 +90,8 @@ def _errors(document: Document) -> Iterator[Diagnostic]:
     data = {
         key: value for key, value in document.data.items() if (key, value) != ("expires_at", None)
     }
-    for violation in violations(_ESSENTIAL, data):
+    stand_in = {"passport_id": ""} if type(data.get("agent_id")) is str else {}
+    for violation in violations(_ESSENTIAL, stand_in | data):
         span = document.span(*violation.path)
         if violation.problem == "missing":
             yield Diagnostic(str(violation), span)

@@ -17,7 +17,7 @@ from oapc.model.types import ASSURANCE_LEVELS, Type
 from oapc.syntax.grammars import Node, parse, span_of
 
 FUNCTIONS = {"to_timestamp": Op.TIMESTAMP, "floor": Op.FLOOR, "assurance_rank": Op.RANK}
-_METHODS = {
+METHODS = {
     "split": Op.SPLIT,
     "startswith": Op.STARTS_WITH,
     "endswith": Op.ENDS_WITH,
@@ -92,6 +92,8 @@ class _Lowering:
 
     def _request_places(self, expr: e.Expr) -> list[e.Expr]:
         """The outermost lookups into the request that an expression makes."""
+        if isinstance(expr, e.Get) and expr.soft:
+            return []  # `(x is empty) == false` is never unknown.
         root = expr
         while isinstance(root, e.Get):
             root = root.base
@@ -116,7 +118,7 @@ class _Lowering:
         operands = self.value(left_node), self.value(right_node)
         if symbol in ("==", "!="):
             return _negated(e.Apply(Op.EQUAL, operands, span=span), symbol == "!=")
-        if any(map(_is_assurance, operands)):
+        if any(map(is_assurance, operands)):
             return e.Apply(Op(symbol), tuple(e.Apply(Op.RANK, (o,)) for o in operands), span=span)
         return e.Apply(Op(symbol), operands, span=span)
 
@@ -200,7 +202,7 @@ def _negated(test: e.Expr, negate: object) -> e.Expr:
     return e.Not(test, span=test.span) if negate else test
 
 
-def _is_assurance(expr: e.Expr) -> bool:
+def is_assurance(expr: e.Expr) -> bool:
     if isinstance(expr, e.Constant):
         return expr.value in ASSURANCE_LEVELS
     names = (e.Constant("assurance_level"), e.Constant("min_assurance"))
@@ -222,6 +224,6 @@ def _method(base: e.Expr, name: str, *arguments: e.Expr) -> e.Expr:
                 return e.Matches(base, Pattern.parse(source))
             except ValueError as cause:
                 raise UnsupportedError(str(cause)) from None
-        case word, [argument] if word in _METHODS:
-            return e.Apply(_METHODS[word], (base, argument))
+        case word, [argument] if word in METHODS:
+            return e.Apply(METHODS[word], (base, argument))
     raise UnsupportedError(f"the method `{name}` is not supported")

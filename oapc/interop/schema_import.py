@@ -1,4 +1,4 @@
-"""A pack's `required_context`, from JSON Schema to a Type.
+"""A pack's `required_context` and `x-limits`, from JSON Schema to a Type.
 
 Each keyword is compiled, enforced through jsonschema, or refused by name.
 """
@@ -41,14 +41,13 @@ _PLAIN = (
     *("exclusiveMinimum", "exclusiveMaximum"),
     *(keyword for pair in BOUND_KEYWORDS.values() for keyword in pair),
 )
-_ROOT = "required_context"
 
 
-def import_schema(document: Document) -> Type:
-    schema = _Resolver(document).resolve(document.data.get(_ROOT, {}), (_ROOT,), 1)
+def import_schema(document: Document, key: str) -> Type:
+    schema = _Resolver(document).resolve(document.data.get(key, {}), (key,), 1)
     if not isinstance(schema, dict) or schema.setdefault("type", "object") != "object":
-        raise document.error((_ROOT,), f"`{_ROOT}` must describe an object")
-    return _compile(schema, document, (_ROOT,))
+        raise document.error((key,), f"`{key}` must describe an object")
+    return _compile(schema, document, (key,))
 
 
 @dataclass
@@ -98,7 +97,7 @@ class _Resolver:
     def _target(self, reference: object, path: KeyPath) -> tuple[Any, KeyPath]:
         if isinstance(reference, str) and reference.startswith("#/"):
             steps = (s.replace("~1", "/").replace("~0", "~") for s in reference[2:].split("/"))
-            target = (_ROOT, *steps)
+            target = (path[0], *steps)
             try:
                 return self.document.at(target), target
             except (LookupError, TypeError):

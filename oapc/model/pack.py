@@ -18,6 +18,8 @@ class Rule:
     code: str
     message: str
     span: Span | None = field(default=None, compare=False, repr=False)
+    imported: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)
+    """The entry of `evaluation_rules` that the rule came from."""
 
     @cached_property
     def host_calls(self) -> list[HostCall]:
@@ -36,7 +38,7 @@ class Pack:
     state: Mapping[str, Counter] = field(default_factory=dict)
     description: str = field(default="", compare=False, repr=False)
     imported: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)
-    """The OAP document that the pack came from. Such a pack's limits have names but no types."""
+    """The OAP document that the pack came from. OAP gives limits names but no types."""
     warnings: tuple[Diagnostic, ...] = field(default=(), compare=False, repr=False)
     span: Span | None = field(default=None, compare=False, repr=False)
 
@@ -49,6 +51,11 @@ class Pack:
     @cached_property
     def limits_read(self) -> frozenset[str]:
         return names_read(self.rules, Root("limits"))
+
+    @property
+    def limits_listed(self) -> list[str]:
+        """OAP's `limits_required`."""
+        return list((self.imported or {}).get("limits_required", ()))
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,8 @@ class Passport:
 
     @property
     def id(self) -> str:
-        return str(self.data["passport_id"])
+        # OAP's hosted registry calls it `agent_id`.
+        return str(self.data.get("passport_id", self.data.get("agent_id")))
 
     @property
     def status(self) -> str:

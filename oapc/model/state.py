@@ -47,9 +47,9 @@ class Counter:
         if self.only and _field(context, self.only[0]) != self.only[1]:
             return None
         parts = tuple(part for part in key if part is not None)
-        return Booking(self, parts, math.ceil(amount), self._expiry(now))
+        return Booking(self, parts, math.ceil(amount), self.expiry(now))
 
-    def _expiry(self, now: float) -> float:
+    def expiry(self, now: float) -> float:
         if self.window == "day":
             return (now // DAY_SECONDS + 1) * DAY_SECONDS
         return math.inf if self.window == "ever" else now + self.window

@@ -1,1 +1,1 @@
-"""The grammars' parsers, and the formatter."""
+"""The grammars' parsers."""
