@@ -5,12 +5,13 @@ from pathlib import Path
 
 from oapc.diagnostics import OapcError
 from oapc.enforce.guard import Guard
+from oapc.enforce.reservation import Denied
+from oapc.enforce.watch import WatchedPolicy
 from oapc.engine.policy import Policy
-from oapc.loader import Loader
 from oapc.model.decision import Decision
 
 __version__ = "0.1.0"
-__all__ = ["Decision", "Guard", "OapcError", "Policy", "load"]
+__all__ = ["Decision", "Denied", "Guard", "OapcError", "Policy", "load"]
 
 
 def load(
@@ -23,5 +24,6 @@ def load(
 
     `passport` is a .oap, JSON or YAML file, or a level. `pack` is a file or a built-in id.
     `host` maps the names of the validators and facts that an OAP pack needs to functions.
+    The policy never changes, but a Guard that is given it follows edits to its files.
     """
-    return Loader().policy(passport, pack, host=host)
+    return WatchedPolicy.load(passport, pack, host)

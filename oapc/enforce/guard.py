@@ -1,44 +1,130 @@
 """A policy and a ledger in front of a tool."""
 
+import logging
+import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import ParamSpec, TypeVar
 
+from oapc.diagnostics import printable
 from oapc.enforce.binding import Binding, BindingError
-from oapc.enforce.ledger import MemoryLedger
+from oapc.enforce.ledger import Account, Clock, Entry, Ledger, LedgerError, MemoryLedger
+from oapc.enforce.reservation import Reservation
+from oapc.enforce.snapshot import described, snapshot
+from oapc.enforce.tool import Failures, guarded
+from oapc.enforce.watch import WatchedPolicy
 from oapc.engine.policy import Policy
-from oapc.model.decision import Decision, invalid_context
-from oapc.model.state import History
+from oapc.model.decision import Decision, invalid_context, policy_error
+from oapc.model.state import Booking, History
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+_log = logging.getLogger("oapc")
 
 
 class Guard:
-    """Decides and books in one step. `clock` gives seconds since 1970."""
+    """Decides and books in one step.
+
+    `ledger` is a SQLite file; without one the totals are in memory. `clock` gives seconds since
+    1970. With `shadow`, decisions are recorded, on totals of their own, and nothing is blocked.
+    """
 
     def __init__(
         self,
         policy: Policy,
-        ledger: str | Path | None = None,
+        ledger: str | Path | Ledger | None = None,
         *,
-        clock: Callable[[], float] = time.time,
+        clock: Clock = time.time,
+        shadow: bool = False,
     ) -> None:
         self._policy = policy
-        self._ledger = MemoryLedger()
+        self._ledger = _open(ledger)
         self._clock = clock
+        self._shadow = shadow
 
     def authorize(self, context: object) -> Decision:
-        with self._ledger.transaction(self._clock()) as history:
-            decision = self._decide(context, history)
-            if decision.allow:
-                assert isinstance(context, dict)
-                bookings = (c.booking(context, history.now) for c in self._policy.pack.counters)
-                history.book(booking for booking in bookings if booking)
-        return decision
+        """Decide, and if the request is allowed, add it to the totals."""
+        return self.reserve(context).decision
+
+    def reserve(self, context: object) -> Reservation:
+        """As `authorize`, with a way to take the booking back if the payment definitely fails."""
+        try:
+            request = snapshot(context)
+        except ValueError as cause:
+            return self.refuse(context, invalid_context(f"The request holds {cause}"))
+        return self._settle(request, None)
+
+    def tool(
+        self, context: Mapping[str, object], *, release_on: Failures = ()
+    ) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
+        """Decorate a sync or async function, so that a denied call raises `oapc.Denied`.
+
+        `context` binds the function's arguments to a request, as in level.yaml. `release_on` names
+        the exceptions by which the function says that it definitely did not pay.
+        """
+        binding = Binding(context)
+        return lambda function: guarded(function, binding, self.reserve_call, release_on)
+
+    def authorize_call(self, binding: Binding, arguments: object) -> Decision:
+        return self.reserve_call(binding, arguments).decision
+
+    def reserve_call(self, binding: Binding, arguments: object) -> Reservation:
+        try:
+            context = binding.context(arguments)
+        except BindingError as cause:
+            return self.refuse(arguments, invalid_context(str(cause)))
+        return self.reserve(context)
+
+    def refuse(self, call: object, denial: Decision) -> Reservation:
+        """Record the denial of a call that has no context."""
+        return self._settle(described(call), denial)
 
     def _decide(self, context: object, history: History) -> Decision:
         return self._policy.decide(context, history)
 
-    def authorize_call(self, binding: Binding, arguments: object) -> Decision:
+    def _settle(self, request: object, denial: Decision | None) -> Reservation:
+        policy = self._policy
+        if isinstance(policy, WatchedPolicy):
+            policy = policy.current()
+        account = Account(policy.passport.id, tuple(sorted(policy.pack.capabilities)), self._shadow)
         try:
-            return self.authorize(binding.context(arguments))
-        except BindingError as cause:
-            return invalid_context(str(cause))
+            with self._ledger.transaction(account, self._clock) as history:
+                self._policy = policy  # Under the ledger's lock, so that no decision sees two.
+                decision = self._verdict(request, denial, history)
+                bookings = _bookings(policy, request, history.now) if decision.allow else []
+                release = history.record(Entry(policy, request, denial is None, decision, bookings))
+        except LedgerError as cause:
+            decision = policy_error(printable(f"The ledger cannot be used: {cause}"))
+        if decision.allow:
+            return Reservation(decision, release)
+        if self._shadow:
+            _log.warning("shadow mode let a call through: %s", printable(str(decision)))
+            return Reservation(replace(decision, allow=True))
+        return Reservation(decision)
+
+    def _verdict(self, request: object, denial: Decision | None, history: History) -> Decision:
+        if isinstance(self._policy, WatchedPolicy) and self._policy.fault:
+            return policy_error(f"The policy no longer loads: {self._policy.fault}")
+        if denial is None:
+            return self._decide(request, history)
+        # Status, capability and assurance come before anything that is wrong with the request.
+        standing = self._decide(None, history)
+        return denial if standing.allow or standing.code == "oap.invalid_context" else standing
+
+
+def _bookings(policy: Policy, context: object, now: float) -> list[Booking]:
+    assert isinstance(context, dict)
+    return [each for counter in policy.pack.counters if (each := counter.booking(context, now))]
+
+
+def _open(ledger: str | Path | Ledger | None) -> Ledger:
+    if ledger is None:
+        return MemoryLedger()
+    if not isinstance(ledger, str | os.PathLike):
+        return ledger
+    from oapc.enforce.sqlite_ledger import SqliteLedger  # Keeps sqlite3 out of start-up.
+
+    return SqliteLedger(Path(ledger))

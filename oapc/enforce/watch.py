@@ -1,0 +1,82 @@
+"""Policies that follow their files."""
+
+import math
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+
+from oapc.diagnostics import OapcError
+from oapc.engine.policy import Policy
+from oapc.engine.runtime import Host
+from oapc.loader import Loader, Reference
+
+# The coarsest file systems stamp two writes alike if they are less than this far apart.
+_SETTLING_SECONDS = 2.0
+
+Stamp = tuple[float, int, int, int] | None
+
+
+@dataclass(frozen=True)
+class Watch:
+    """The state in which a load found the files."""
+
+    stamps: dict[Path, Stamp]
+    trusted_until: float
+
+    @staticmethod
+    def after_load(files: Iterable[Path], started: float, failed: bool = False) -> "Watch":
+        stamps = {path: _stamp(path) for path in files}
+        # A file that was changing during the load may be newer than what was read.
+        recent = any(stamp and stamp[0] > started - _SETTLING_SECONDS for stamp in stamps.values())
+        return Watch(stamps, time.time() + _SETTLING_SECONDS if recent or failed else math.inf)
+
+    def is_stale(self) -> bool:
+        for path, stamp in self.stamps.items():
+            if _stamp(path) != stamp:
+                return True
+        return time.time() >= self.trusted_until
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class WatchedPolicy(Policy):
+    """A policy that knows where it came from, so that a guard can keep up with edits."""
+
+    references: tuple[Reference, Reference | None]
+    watch: Watch
+    fault: str | None = None
+    """Why the files no longer load. The rest is then the last policy that did."""
+
+    @staticmethod
+    def load(passport: Reference, pack: Reference | None, host: Host | None) -> "WatchedPolicy":
+        started = time.time()
+        policy = Loader().policy(passport, pack, host=host)
+        return WatchedPolicy(
+            **{part.name: getattr(policy, part.name) for part in fields(policy)},
+            references=(_anchored(passport), pack and _anchored(pack)),
+            watch=Watch.after_load(policy.files, started),
+        )
+
+    def current(self) -> "WatchedPolicy":
+        if not self.watch.is_stale():
+            return self
+        started = time.time()
+        try:
+            return self.load(*self.references, self.host)
+        except (OapcError, OSError) as cause:
+            watch = Watch.after_load(self.files, started, failed=True)
+            return replace(self, watch=watch, fault=str(cause).partition("\n")[0])
+
+
+def _anchored(reference: Reference) -> Reference:
+    """A file must stay the same file when the program changes its working folder."""
+    path = Path(reference)
+    return path.absolute() if path.exists() else reference
+
+
+def _stamp(path: Path) -> Stamp:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ctime, status.st_mtime_ns, status.st_size, status.st_ino
