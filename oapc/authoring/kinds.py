@@ -1,0 +1,41 @@
+"""What a JSON or YAML file is meant to be, even if it is broken."""
+
+import re
+from pathlib import Path
+from typing import Literal
+
+from oapc.diagnostics import OapcError, Source
+from oapc.files.data import DATA_SUFFIXES, parse_document
+from oapc.interop.pack_import import is_pack
+from oapc.loader import LEVEL_FILE
+
+Kind = Literal["oap", "passport", "pack", "level", "tests", "corpus"]
+
+_KEY = re.compile(r"""\b(\w++)["']?[ \t]*:""")
+_PASSPORT_KEYS = {"passport_id", "agent_id", "spec_version", "owner_id", "assurance_level"}
+_GRANT_KEYS = {"capabilities", "limits", "regions"}
+
+
+def kind_of(source: Source) -> Kind | None:
+    path = Path(source.name)
+    if path.name == LEVEL_FILE:
+        return "level"
+    if path.suffix.lower() not in DATA_SUFFIXES:
+        return "oap"
+    anywhere = set(_KEY.findall(source.text))
+    try:
+        data = parse_document(source).data
+        keys = set(data) if isinstance(data, dict) else set()
+    except OapcError:
+        keys = anywhere
+    if "cases" in keys and ("expect" in anywhere or keys & {"passport", "source"}):
+        return "tests"
+    if "cases" in keys and anywhere & {"messages", "session"}:
+        return "corpus"
+    if is_pack(dict.fromkeys(keys)):
+        return "pack"
+    if {"$schema", "properties"} <= keys:
+        return None
+    # A decision names its passport too, and grants nothing.
+    is_passport = (keys & _PASSPORT_KEYS and keys & _GRANT_KEYS) or keys > _GRANT_KEYS
+    return "passport" if is_passport or path.stem.lower() == "passport" else None

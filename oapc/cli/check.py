@@ -1,0 +1,97 @@
+"""oapc check"""
+
+from enum import StrEnum
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, assert_never
+
+import typer
+
+from oapc.authoring import reports
+from oapc.authoring.catalog import WARNINGS
+from oapc.authoring.checker import Checker, Report
+from oapc.cli.common import Exit, PackOption, print_json, tell
+from oapc.diagnostics import error, suggest
+from oapc.files.data import read_document
+from oapc.files.models import validate
+from oapc.loader import Loader
+from oapc.testing.loading import load_cases
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    SARIF = "sarif"
+    GITHUB = "github"
+
+
+def command(
+    paths: Annotated[
+        list[str],
+        typer.Argument(metavar="PATH...", help="Files, folders, or built-in levels and packs."),
+    ],
+    pack: PackOption = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Make warnings fail.")] = False,
+    ignore: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Leave out this warning. Repeatable.")
+    ] = None,
+    format: Annotated[
+        Format, typer.Option(help="`github` gives annotations in GitHub Actions.")
+    ] = Format.TEXT,
+) -> None:
+    """Validate and lint passports, packs, levels, test cases and corpora.
+
+    Exits with 1 if a file is invalid, 2 if one cannot be read, and 3 if none was found.
+    The comment `# oapc: ignore ID` silences a warning on its own line or the next.
+
+    \b
+    Examples:
+      oapc check . --strict
+      oapc check passport.json --pack policy.json
+      oapc check . --format sarif > oapc.sarif
+    """
+    ignored = [id.strip() for ids in ignore or [] for id in ids.split(",")]
+    for id in ignored:
+        if id not in WARNINGS:
+            raise error(f"--ignore: no warning has the id `{id}`", help=suggest(id, WARNINGS))
+    checker = Checker(
+        Loader().pack(pack) if pack else None,
+        ignored,
+        validators={"tests": lambda path: load_cases([path]), "corpus": _validate_corpus},
+    )
+    for path in paths:
+        checker.check(path)
+    _show(checker.report, format)
+    raise typer.Exit(_status(checker.report, strict))
+
+
+def _validate_corpus(path: Path) -> None:
+    validate(import_module("oapc.harness.bench.cases").CorpusFile, read_document(path))
+
+
+def _show(report: Report, format: Format) -> None:
+    match format:
+        case Format.JSON:
+            print_json(reports.as_json(report))
+        case Format.SARIF:
+            print_json(reports.as_sarif(report))
+        case Format.GITHUB:
+            print(*map(reports.annotation, report.findings), reports.summary(report), sep="\n")
+        case Format.TEXT:
+            for finding in report.findings:
+                tell(str(finding.diagnostic))
+            listings = map(reports.rule_listing, report.imported_packs.values())
+            print(*listings, reports.summary(report), sep="\n")
+        case _:
+            assert_never(format)
+
+
+def _status(report: Report, strict: bool) -> Exit:
+    if not report.is_complete:
+        return Exit.COULD_NOT_RUN
+    if report.count("error") or (strict and report.findings):
+        return Exit.FINDING
+    if not report.files:
+        tell("error: found no passport, pack or level to check")
+        return Exit.INCONCLUSIVE
+    return Exit.FINE
