@@ -8,7 +8,7 @@ from typing import Any
 
 from oapc.diagnostics import Span, quote
 from oapc.engine.policy import Policy
-from oapc.files.document import Document
+from oapc.files.document import Document, KeyPath
 from oapc.interop.passport_import import import_passport
 from oapc.loader import bind
 from oapc.model.decision import ALLOWED, Decision
@@ -92,3 +92,13 @@ def merge_patch(target: Any, patch: Any) -> Any:
         else:
             merged[key] = merge_patch(merged.get(key), value)
     return merged
+
+
+def part_of(document: Document, path: KeyPath) -> Document:
+    """What a document holds at `path`, as a document whose errors point into the same file."""
+    depth, places = len(path), document.find_places
+    return Document(
+        document.source,
+        document.at(path),
+        lambda: {key[depth:]: place for key, place in places().items() if key[:depth] == path},
+    )

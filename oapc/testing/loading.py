@@ -15,7 +15,7 @@ from oapc.files.text import shipped
 from oapc.loader import Loader, builtin_levels
 from oapc.model.pack import Pack
 from oapc.model.state import DURATION_UNITS, Counter, Key, as_key
-from oapc.testing.cases import Case, Expectation, Preset, Refusal, Step
+from oapc.testing.cases import Case, Expectation, Preset, Refusal, Step, part_of
 from oapc.testing.schema import CaseEntry, CaseFile, StepEntry
 
 _UNIQUE = {"$unique": "call"}
@@ -77,7 +77,7 @@ class _Reader:
         policy = self._policy(entry, pack)
         steps = () if entry.error else tuple(self._steps(entry, path, label))
         presets = tuple(self._presets(entry, path, policy.pack, steps[0])) if steps else ()
-        override = _part(self.document, (*path, "override")) if entry.override else None
+        override = part_of(self.document, (*path, "override")) if entry.override else None
         case = Case(name, self.document.span(*path), policy, steps, presets, override)
         case.overridden(policy)  # A bad override is a fault of the file, not a failed test.
         return case
@@ -166,13 +166,3 @@ def own_key(counter: Counter, context: Any) -> Key:
             value = value.get(name) if isinstance(value, dict) else None
         parts.append(as_key(value))
     return tuple(part for part in parts if part is not None)
-
-
-def _part(document: Document, path: KeyPath) -> Document:
-    """What a document holds at `path`, as a document whose errors point into the same file."""
-    depth, places = len(path), document.find_places
-    return Document(
-        document.source,
-        document.at(path),
-        lambda: {key[depth:]: place for key, place in places().items() if key[:depth] == path},
-    )

@@ -1,6 +1,6 @@
 """Runs a case against a policy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +8,11 @@ from oapc.diagnostics import Span, printable
 from oapc.engine.explain import entry_text, explain_step
 from oapc.engine.interpreter import Trace, interpret
 from oapc.engine.policy import Policy
-from oapc.model.decision import Decision
+from oapc.model.decision import ALLOWED, Decision
 from oapc.model.state import Booking, Counter, Key
 from oapc.testing.cases import Case, Refusal, Step
+
+_Bookings = dict[tuple[Counter, Key], list[Booking]]
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Result:
 @dataclass
 class _History:
     now: float
-    bookings: dict[tuple[Counter, Key], list[Booking]]
+    bookings: _Bookings
 
     def recall(self, counter: Counter, key: Key) -> int:
         booked = self.bookings.get((counter, key), ())
@@ -51,18 +53,24 @@ class _History:
 
 def passes(case: Case, policy: Policy) -> bool:
     """Whether the case holds with this policy in place of its own."""
-    decisions = _decisions(case, case.overridden(policy))
+    decisions = _decisions(case, case.overridden(policy), {})
     return all(step.expect.is_met_by(decision) for step, decision, _ in decisions)
 
 
 def run_case(case: Case | Refusal) -> Result:
-    failure = _refusal_failure(case) if isinstance(case, Refusal) else _first_failure(case)
+    failure = _refusal_failure(case) if isinstance(case, Refusal) else _first_failure(case, {})
     return Result(case.name, case.span, failure)
+
+
+def run_in_sequence(cases: Iterable[Case]) -> list[Result]:
+    """Each case sees what those before it have booked."""
+    bookings: _Bookings = {}
+    return [Result(case.name, case.span, _first_failure(case, bookings)) for case in cases]
 
 
 def traces(case: Case) -> Iterator[Trace]:
     policy = case.overridden(case.policy)
-    for step, _, history in _decisions(case, policy):
+    for step, _, history in _decisions(case, policy, {}):
         yield interpret(policy, step.context, history)
 
 
@@ -70,14 +78,18 @@ def mismatch(
     case: Case, index: int, decision: Decision, rules: tuple[dict[str, Any], ...] = ()
 ) -> Failure:
     number = index + 1 if len(case.steps) > 1 else None
-    return Failure(str(case.steps[index].expect), str(decision), number, rules)
+    is_odd = decision.allow and decision.code != ALLOWED.code
+    actual = f"allow, with the code {decision.code}" if is_odd else str(decision)
+    return Failure(str(case.steps[index].expect), actual, number, rules)
 
 
-def _decisions(case: Case, policy: Policy) -> Iterator[tuple[Step, Decision, _History]]:
+def _decisions(
+    case: Case, policy: Policy, bookings: _Bookings
+) -> Iterator[tuple[Step, Decision, _History]]:
     """Each request's decision, with the history that it saw."""
-    history = _History(case.steps[0].now, {})
+    history = _History(case.steps[0].now, bookings)
     for counter, key, total in case.presets:
-        history.book(Booking(counter, key, total, counter._expiry(history.now)))
+        history.book(Booking(counter, key, total, counter.expiry(history.now)))
     for step in case.steps:
         history.now = step.now
         decision = policy.decide(step.context, history)
@@ -86,10 +98,10 @@ def _decisions(case: Case, policy: Policy) -> Iterator[tuple[Step, Decision, _Hi
             history.book(counter.booking(step.context, step.now))
 
 
-def _first_failure(case: Case) -> Failure | None:
-    policy = case.overridden(case.policy)
-    for index, (step, decision, history) in enumerate(_decisions(case, policy)):
-        if not step.expect.is_met_by(decision):
+def _first_failure(case: Case, bookings: _Bookings) -> Failure | None:
+    policy, failure = case.overridden(case.policy), None
+    for index, (step, decision, history) in enumerate(_decisions(case, policy, bookings)):
+        if failure is None and not step.expect.is_met_by(decision):
             # The rule that denied, and those that were expected to.
             telling = [
                 explain_step(ran)
@@ -97,8 +109,8 @@ def _first_failure(case: Case) -> Failure | None:
                 if ran.denial is not None
                 or (ran.rule.code == step.expect.code and step.expect.rule in (None, ran.rule.name))
             ]
-            return mismatch(case, index, decision, tuple(telling))
-    return None
+            failure = mismatch(case, index, decision, tuple(telling))
+    return failure
 
 
 def _refusal_failure(case: Refusal) -> Failure | None:

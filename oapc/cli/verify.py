@@ -1,0 +1,104 @@
+"""oapc verify"""
+
+import json
+import time
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from oapc.cli.common import Exit
+from oapc.cli.decide import Format
+from oapc.diagnostics import error, printable
+from oapc.files.data import read_requests
+from oapc.files.json_text import parse_json_values
+from oapc.files.text import read_source
+from oapc.loader import Loader
+from oapc.model.operations import EvaluationError, timestamp
+from oapc.receipts.keys import read_key_set
+from oapc.receipts.signing import digest, request_digests
+from oapc.receipts.verification import Claims, receipt_faults
+
+
+def command(
+    receipts: Annotated[
+        Path, typer.Argument(help="One receipt, or JSON Lines. - is standard input.")
+    ],
+    jwks: Annotated[Path, typer.Option(help="The public keys that you trust.")],
+    passport: Annotated[
+        str | None, typer.Option(help="The passport that the receipts must be for.")
+    ] = None,
+    pack: Annotated[
+        str | None, typer.Option(help="Their pack, if it is not the passport's own.")
+    ] = None,
+    request: Annotated[
+        Path | None, typer.Option(help="The requests that they must be for, in the same order.")
+    ] = None,
+    require_allow: Annotated[
+        bool, typer.Option("--require-allow", help="Fail a genuine receipt of a denial too.")
+    ] = False,
+    at: Annotated[
+        str | None, typer.Option(help="Check as of this time, such as 2027-01-31T12:00:00Z.")
+    ] = None,
+    format: Annotated[Format, typer.Option(help="JSON gives one line a receipt.")] = Format.TEXT,
+) -> None:
+    """Check receipts: signature, key, expiry, and the passport and request that you give.
+
+    Exits with 1 if any receipt is not valid.
+
+    \b
+    Examples:
+      oapc verify receipt.json --jwks oapc-key.jwks.json --passport l4 --request request.json
+      oapc verify receipts.jsonl --jwks oapc-key.jwks.json --at 2027-01-31T12:00:00Z
+    """
+    keys, now = read_key_set(jwks), _moment(at)
+    given = [document.data for document in parse_json_values(read_source(receipts))]
+    if not given:
+        raise error(f"{receipts} holds no receipt")
+    claims = _claims(passport, pack, request, len(given))
+    unchecked = [name for name, arg in (("passport", passport), ("request", request)) if not arg]
+    status = Exit.FINE
+    for receipt, claimed in zip(given, claims, strict=True):
+        faults = receipt_faults(receipt, keys, now, claimed)
+        if require_allow and not faults and not receipt["allow"]:
+            faults = ["the receipt is genuine, and is for a denial"]
+        status = Exit.FINDING if faults else status
+        line = {
+            "valid": not faults,
+            "allow": not faults and receipt["allow"],
+            "code": None if faults else receipt["reasons"][0]["code"],
+            "faults": faults,
+            "unchecked": unchecked,
+        }
+        print(json.dumps(line) if format is Format.JSON else printable(_text(line)))
+    raise typer.Exit(status)
+
+
+def _moment(text: str | None) -> float:
+    try:
+        return time.time() if text is None else float(timestamp(text))
+    except EvaluationError as cause:
+        raise error(f"--at: {cause}") from None
+
+
+def _claims(
+    passport: str | None, pack: str | None, request: Path | None, count: int
+) -> list[Claims]:
+    passport_digest, policy_id = None, None
+    if passport is not None:
+        policy = Loader().policy(passport, pack)
+        passport_digest, policy_id = digest(policy.passport.data, "the passport"), policy.pack.id
+    elif pack is not None:
+        policy_id = Loader().pack(pack).id
+    digests = [None] * count if request is None else request_digests(read_requests(request))
+    if len(digests) != count:
+        raise error(f"each receipt needs its request: there are {count} and {len(digests)}")
+    return [Claims(passport_digest, request_digest, policy_id) for request_digest in digests]
+
+
+def _text(line: dict[str, Any]) -> str:
+    if not line["valid"]:
+        return f"invalid: {'; '.join(line['faults'])}"
+    verdict = "allow" if line["allow"] else f"deny {line['code']}"
+    unchecked = " and ".join(f"--{name}" for name in line["unchecked"])
+    return f"valid: {verdict}" + (f" (not checked: {unchecked})" if unchecked else "")
