@@ -1,6 +1,7 @@
 """Which of an MCP client's messages may reach the server."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -123,10 +124,11 @@ def _parse(line: bytes) -> types.JSONRPCMessage:
 
 def _id_in(line: bytes) -> types.RequestId | None:
     """The id of a request that is refused unread, so that its sender does not wait for ever."""
-    try:
-        return types.JSONRPCRequest.model_validate_json(line).id
-    except ValueError:
-        return None
+    with suppress(ValueError, RecursionError):
+        match json.loads(line):
+            case {"method": _, "id": int() | str() as id} if not isinstance(id, bool):
+                return id if str(id).isprintable() else None
+    return None
 
 
 def _unchecked_argument(tool: BoundTool, arguments: object) -> str | None:

@@ -1,0 +1,101 @@
+import os
+import time
+
+import pytest
+
+import oapc
+from oapc.enforce import watch
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+@pytest.fixture
+def json_passport(run, write, passport):
+    return write("passport.json", run("compile", passport(), "--emit", "passport").out)
+
+
+@pytest.mark.parametrize("status", ["suspended", "revoked"])
+def test_a_change_of_status_takes_effect_at_the_next_call(json_passport, store, charge, status):
+    guard = oapc.Guard(oapc.load(json_passport), store)
+    assert guard.authorize(charge())
+    edit(json_passport, '"active"', f'"{status}"')
+    assert guard.authorize(charge()).code == "oap.passport_suspended"
+    edit(json_passport, f'"{status}"', '"active"')
+    assert guard.authorize(charge())
+
+
+def test_an_edited_cap_keeps_the_days_total(guard, passport, charge):
+    assert guard.authorize(charge()) and guard.authorize(charge())
+    passport(cap="1_000.00")
+    assert sum(guard.authorize(charge()).allow for _ in range(10)) == 8
+
+
+def test_an_edit_before_the_guard_is_made_counts_and_the_policy_stays(policy, passport, charge):
+    passport(cap="1.00")
+    assert not oapc.Guard(policy).authorize(charge())
+    assert policy.decide(charge())
+
+
+@pytest.mark.parametrize("spoil", [lambda path: path.write_text("passport {"), os.remove])
+def test_a_passport_that_no_longer_loads_denies_until_mended(guard, passport, charge, spoil):
+    assert guard.authorize(charge())
+    spoil(passport())
+    for decision in (guard.authorize(charge()), guard.authorize(charge())):
+        assert decision.code == "oap.policy_error" and "passport.oap" in decision.message
+    passport()
+    assert guard.authorize(charge()) and not guard.authorize(charge())
+
+
+def test_an_edited_pack_takes_effect(custom, tmp_path):
+    guard = oapc.Guard(custom("calls = count per day", "calls < 100"))
+    assert guard.authorize({"amount": 1, "payee": "a"})
+    edit(tmp_path / "custom.v1.oap", "calls < 100", "calls < 1")
+    assert not guard.authorize({"amount": 1, "payee": "a"})
+
+
+def test_an_edited_import_takes_effect(custom, write, tmp_path):
+    custom("calls = count per day", "calls < 100")
+    pack = write("rules/shared.oap", (tmp_path / "custom.v1.oap").read_text())
+    (tmp_path / "custom.v1.oap").unlink()
+    edit(tmp_path / "custom.oap", "passport custom", 'import "rules/shared.oap"\npassport custom')
+    guard = oapc.Guard(oapc.load(tmp_path / "custom.oap"))
+    assert guard.authorize({"amount": 1, "payee": "a"})
+    edit(pack, "calls < 100", "calls < 1")
+    assert guard.authorize({"amount": 1, "payee": "a"}).code == "oap.limit_exceeded"
+
+
+def test_a_new_working_folder_changes_nothing(passport, charge, tmp_path, monkeypatch):
+    monkeypatch.chdir(passport().parent)
+    guard = oapc.Guard(oapc.load("passport.oap"), "ledger.db")
+    monkeypatch.chdir(passport(cap="9_000.00", file="other/passport.oap").parent)
+    passport(cap="1.00")
+    assert guard.authorize(charge()).code == "oap.limit_exceeded"
+    assert (tmp_path / "ledger.db").exists()
+
+
+def test_an_edit_that_leaves_the_files_stamp_alone_is_found(passport, charge, monkeypatch):
+    now = time.time()
+    monkeypatch.setattr(watch, "_stamp", lambda path: (now, 0, 0, 0))
+    guard = oapc.Guard(oapc.load(passport()))
+    passport(cap="1.00")
+    monkeypatch.setattr(time, "time", lambda: now + 29)
+    assert not guard.authorize(charge())
+
+
+def test_host_functions_and_the_chosen_pack_survive_a_reload(json_passport, write, charge):
+    rule = {"name": "screened", "type": "custom_validator", "validator": "screen"}
+    pack = {
+        "id": "screened.v1",
+        "requires_capabilities": ["payments.charge"],
+        "min_assurance": "L1",
+        "evaluation_rules": [{**rule, "deny_code": "oap.screened", "description": "Screened"}],
+    }
+    answers = iter([True, True, False])
+    host = {"screen": lambda *_: next(answers)}
+    guard = oapc.Guard(oapc.load(json_passport, write("pack.json", pack), host=host))
+    assert guard.authorize(charge())
+    edit(json_passport, "25000", "250000")
+    assert [guard.authorize(charge()).code for _ in range(2)] == ["oap.allowed", "oap.screened"]
