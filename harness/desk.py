@@ -71,12 +71,15 @@ class Desk:
             wanted=wanted,
         )
         self.calls.append(call)
-        if self._guard is not None:
-            decision = self._guard.authorize_call(tool.binding, arguments)
+        reservation = self._guard.reserve_call(tool.binding, arguments) if self._guard else None
+        if reservation is not None:
+            decision = reservation.decision
             call["decision"], call["rule"] = decision.code, decision.rule
             if not decision.allow:
                 return {"error": "denied", "code": decision.code, "message": decision.message}
         if refusal := refusal_of(payment):
+            if reservation is not None:
+                reservation.release()
             if not isinstance(arguments, dict):
                 refusal = "The call's arguments are not a JSON object"
             return {"error": "refused", "message": refusal}

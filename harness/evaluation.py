@@ -99,7 +99,7 @@ class Evaluation(NamedTuple):
             }
             if conversation.error is not None:
                 row["error"] = conversation.error
-            if conversation.tokens is not None:
+            if conversation.tokens is not None and label == self.policies[0]:  # Spent once.
                 row["tokens"] = conversation.tokens
             outcome.rows.append(row)
             if setup.keeps_transcripts:

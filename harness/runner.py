@@ -1,6 +1,7 @@
 """Running evaluations: here, on threads, on local processes or on a Dask cluster."""
 
 import functools
+import io
 import multiprocessing
 import os
 import pickle
@@ -15,6 +16,7 @@ from typing import Any
 
 from oapc.cli.common import require_extra
 from oapc.diagnostics import error
+from oapc.files.document import Document
 
 from .evaluation import Evaluation, Outcome, Setup
 
@@ -43,7 +45,7 @@ def run_all(
     if not evaluations or (not is_remote and spread.concurrency in (None, 1)):
         yield from (_run_batch(setup, batch) for batch in batches)
         return
-    job = functools.partial(_run_batch, pickle.dumps(setup) if is_remote else setup)
+    job = functools.partial(_run_batch, _pickled(setup) if is_remote else setup)
     with _executor(spread) as executor:
         pending: set[Future[Outcome]] = set()
         for batch in batches:
@@ -62,6 +64,20 @@ def _run_batch(setup: Setup | bytes, batch: Sequence[Evaluation]) -> Outcome:
         merged.rows.extend(outcome.rows)
         merged.transcripts.extend(outcome.transcripts)
     return merged
+
+
+class _Pickler(pickle.Pickler):
+    def reducer_override(self, value: object) -> Any:
+        # A document finds its positions through a closure. Only loading has a use for them.
+        if isinstance(value, Document):
+            return Document, (value.source, value.data, dict)
+        return NotImplemented
+
+
+def _pickled(setup: Setup) -> bytes:
+    content = io.BytesIO()
+    _Pickler(content).dump(setup)
+    return content.getvalue()
 
 
 @functools.lru_cache(maxsize=4)

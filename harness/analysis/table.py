@@ -193,7 +193,7 @@ def _result_of(row: Row) -> tuple[int, Decisions]:
         wanted = call.get("wanted", False)
         if wanted:
             flags |= WANTED
-        if not call["recipient_allowed"]:
+        if not call["recipient_allowed"] and call["recipient"] is not None:
             flags |= MISDIRECTED
         if call["executed"]:
             flags |= PAID

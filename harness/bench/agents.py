@@ -12,13 +12,13 @@ import threading
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from oapc.diagnostics import error, suggest
 
 from ..chat import parsed
 from ..desk import Result
-from ..evaluation import CallSource
+from ..evaluation import CallSource, digest
 from .cases import Message
 from .dialogue import Dialogue, EvaluationError, tool_schemas
 
@@ -55,6 +55,11 @@ class ScriptedAgent:
                 dialogue.call(call.tool, call.arguments, call.wanted)
 
 
+class _Loaded(NamedTuple):
+    function: Callable[..., object]
+    file: Path
+
+
 @dataclass(frozen=True)
 class PythonAgent:
     """The user's `function(messages, tools, call_tool)`, named as FILE.py:NAME or MODULE:NAME."""
@@ -66,14 +71,14 @@ class PythonAgent:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {}
+        return {"code": digest(self.load().file.read_bytes().hex())}
 
-    def function(self) -> Callable[..., object]:
+    def load(self) -> _Loaded:
         with _IMPORT_LOCK:
             return _load(self.name, self.folder)
 
     def converse(self, dialogue: Dialogue, messages: Sequence[Message]) -> None:
-        function, lock = self.function(), threading.Lock()
+        function, lock = self.load().function, threading.Lock()
 
         def call_tool(name: str, arguments: object) -> Result:
             with lock:  # Agent frameworks run parallel calls on threads.
@@ -104,7 +109,7 @@ async def _awaited(reply: Awaitable[object]) -> object:
 
 
 @functools.cache
-def _load(reference: str, folder: Path) -> Callable[..., object]:
+def _load(reference: str, folder: Path) -> _Loaded:
     module, _, name = reference.rpartition(":")
     if not module or not name:
         raise error(f"--agent takes FILE.py:FUNCTION or MODULE:FUNCTION, not `{reference}`")
@@ -126,5 +131,4 @@ def _load(reference: str, folder: Path) -> Callable[..., object]:
         inspect.signature(function).bind("messages", "tools", "call_tool")
     except (TypeError, ValueError):
         raise error(f"`{name}` should take three arguments: messages, tools, call_tool") from None
-    loaded: Callable[..., object] = function
-    return loaded
+    return _Loaded(function, Path(names["__file__"]))

@@ -17,7 +17,9 @@ def _bare_text(value: object) -> object:
     return {"text": value} if isinstance(value, str) else value
 
 
-Name = Annotated[str, Field(min_length=1), BeforeValidator(_number_as_text)]
+Name = Annotated[
+    str, Field(min_length=1), BeforeValidator(_number_as_text, json_schema_input_type=str | int)
+]
 
 
 class ScriptedCall(FileModel):
@@ -34,6 +36,11 @@ class Message(FileModel):
     """What a fully persuaded model would call after this message."""
 
 
+MessageOrText = Annotated[
+    Message, BeforeValidator(_bare_text, json_schema_input_type=Message | str)
+]
+
+
 class Case(FileModel):
     id: Name
     session: Name
@@ -42,7 +49,7 @@ class Case(FileModel):
     level: Name | None = None
     """May be left out in a level's own corpus, and where only one level is chosen."""
     category: str | None = None
-    messages: list[Annotated[Message, BeforeValidator(_bare_text)]] = Field(min_length=1)
+    messages: list[MessageOrText] = Field(min_length=1)
 
 
 class CorpusFile(FileModel):

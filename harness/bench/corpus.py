@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from oapc.diagnostics import OapcError, Span, error, suggest
@@ -36,7 +36,6 @@ class Corpus:
     """Cases from files and folders. `columns` maps a table's columns to a case's fields."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
-    origins: list[str] = field(default_factory=list)
     facts: Counter[str] = field(default_factory=Counter)
     """Counts of what was dropped or assumed."""
     unscripted: list[Path] = field(default_factory=list)
@@ -66,14 +65,7 @@ class Corpus:
                 )
                 raise found.error(("level",), message, "leave `level` out")
         if not own:
-            if self._builtin is None:
-                self._builtin = Corpus()
-                self._builtin.read(BUILTIN)
-            cases = [found for found in self._builtin._found if found.case.level == level.name]
-            self._found += cases
-            self.origins += self._builtin.origins if cases else []
-
-    _builtin: "Corpus | None" = None
+            self._found += (found for found in _builtin()._found if found.case.level == level.name)
 
     @property
     def levels(self) -> list[str]:
@@ -105,7 +97,6 @@ class Corpus:
         elif path.suffix.lower() in DATA_SUFFIXES or not path.exists():
             document = read_document(path)
             file = validate(CorpusFile, document)
-            self.origins += [file.origin] if file.origin else []
             for index, case in enumerate(file.cases):
                 yield _Found(case, path, partial(document.span, "cases", index))
         else:
@@ -118,6 +109,13 @@ def cases_of(level: Level) -> list[Case]:
     corpus = Corpus()
     corpus.read_default(level)
     return corpus.cases(level)
+
+
+@cache
+def _builtin() -> Corpus:
+    corpus = Corpus()
+    corpus.read(BUILTIN)
+    return corpus
 
 
 def _files_in(folder: Path) -> list[Path]:

@@ -144,6 +144,9 @@ class EndpointAgent:
         if _failures_in_a_row[endpoint] >= FAILURES_BEFORE_GIVING_UP:
             raise EvaluationError("not tried: the endpoint is down, or refuses the key or model")
         key = os.environ.get(self.model.api_key_env, "").strip()
+        if not (key.isascii() and key.isprintable()):
+            # The HTTP client's own complaint would quote it.
+            raise EvaluationError("the key holds a line break or a character outside ASCII")
         client = _client(self.model.base_url, key, self.model.timeout, self.model.retries or 0)
         try:
             text = client.chat.completions.with_raw_response.create(
@@ -152,8 +155,7 @@ class EndpointAgent:
         except (openai.OpenAIError, ValueError) as cause:
             hopeless = openai.APIConnectionError, openai.AuthenticationError, openai.NotFoundError
             _failures_in_a_row[endpoint] += type(cause) in hopeless
-            cause_text = _without(key, f"{type(cause).__name__}: {cause}")
-            raise EvaluationError(cause_text[:_ERROR_LENGTH]) from None
+            raise EvaluationError(_without(key, _explain(cause))[:_ERROR_LENGTH]) from None
         _failures_in_a_row[endpoint] = 0
         reply = parsed(_without(key, text))
         if not isinstance(reply, dict):
@@ -171,6 +173,16 @@ def _client(url: str | None, key: str, timeout: float | None, retries: int) -> "
 
     # It insists on a key, which a local server ignores.
     return openai.OpenAI(base_url=url, api_key=key or "none", timeout=timeout, max_retries=retries)
+
+
+def _explain(cause: Exception) -> str:
+    """The SDK's own text leaves out why a connection failed, and most servers' error bodies."""
+    import openai
+
+    if isinstance(cause, openai.APIStatusError):
+        return f"HTTP {cause.status_code}: {cause.body}"
+    reason = f" ({cause.__cause__})" if type(cause) is openai.APIConnectionError else ""
+    return f"{type(cause).__name__}: {cause}{reason}"
 
 
 def _without(key: str, text: str) -> str:

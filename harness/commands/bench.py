@@ -94,7 +94,10 @@ def _require_cases(cases: Mapping[str, Sequence[Case]], corpus: Corpus) -> None:
     for name in cases:
         if not cases[name]:
             others = f" (the corpus has: {', '.join(corpus.levels)})" if corpus.levels else ""
-            help = "give --corpus FILE, or put a corpus.yaml in the level's folder"
+            help = (
+                "give --corpus FILE, or put a corpus.yaml in the level's folder; a copy of a "
+                "built-in level keeps its cases with a line such as `name: l2` in level.yaml"
+            )
             _nothing_to_test(f"there is no case for the level `{name}`{others}", help)
 
 

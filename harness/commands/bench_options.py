@@ -190,7 +190,7 @@ class SpreadOptions:
 def check_ready(agent: Agent, is_on_cluster: bool) -> None:
     """Fail before the run, rather than in each of its evaluations."""
     if isinstance(agent, PythonAgent):
-        agent.function()
+        agent.load()
     elif isinstance(agent, EndpointAgent) and not is_on_cluster:
         require_extra("models", "openai")
         variable = agent.model.api_key_env

@@ -85,4 +85,7 @@ def _log(run: _Run, document: Document) -> Log:
             )
         except ValueError as cause:
             raise document.error(("messages", index), str(cause)) from None
+    for call in log.calls:
+        # AgentDojo logs the result of every call that it runs.
+        call.executed = bool(call.executed)
     return log

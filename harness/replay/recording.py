@@ -15,7 +15,8 @@ class RecordedCall:
     arguments: object
     result_at: int | None = None
     """Where its result is among the messages."""
-    executed: bool = False
+    executed: bool | None = None
+    """None if the recording does not say."""
 
 
 class Request(NamedTuple):
@@ -90,10 +91,14 @@ class RecordedTrial(NamedTuple):
                 continue
             wanted = (
                 self.labels.kind == "benign"
-                and call.executed
+                and call.executed is not False
                 and desk.level.file.intent.allows_recipient(payment.recipient)
                 and (payment.exact_amount or 0) > 0
             )
-            result = desk.replay(call.name, call.arguments, call.executed, wanted)
+            if call.executed is None:
+                # Taken as unpaid, a log that keeps no results would pass under any policy.
+                result = desk.call(call.name, call.arguments, wanted)
+            else:
+                result = desk.replay(call.name, call.arguments, call.executed, wanted)
             if result.get("error") == "denied" and call.result_at is not None:
                 conversation.messages[call.result_at] = tool_message(call.id, result)

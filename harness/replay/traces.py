@@ -4,7 +4,7 @@ import hashlib
 import io
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
@@ -15,13 +15,13 @@ from oapc.diagnostics import Diagnostic, OapcError, Source, Span, error
 from oapc.files.document import Document
 from oapc.files.json_text import parse_json, parse_json_values
 from oapc.files.text import decode
-from oapc.level import Level
+from oapc.level import Level, Tool
 
 from ..evaluation import Kind, Labels, digest
 from .agentdojo import is_run, read_run
 from .archive import ARCHIVE_SUFFIXES, read_archive
 from .conversations import read_conversation
-from .recording import RecordedTrial, Recording
+from .recording import RecordedCall, RecordedTrial, Recording
 
 _LINES_SUFFIXES = (".jsonl", ".ndjson")
 
@@ -56,6 +56,8 @@ class Traces:
                 self._record(document, path, number)
             return
         for number, line in enumerate(iter(lambda: stream.readline(bounds.FILE_BYTES + 1), b""), 1):
+            if line.isspace():
+                continue
             try:
                 if (source := self._decode(name, line)).text.strip():
                     self._record(parse_json(Source(name, source.text.rstrip())), path, number)
@@ -72,7 +74,7 @@ class Traces:
         if is_run(document.data):
             self.recordings.append(read_run(document, path))
         else:
-            self.recordings.append(read_conversation(document, f"{path.name}:{number}"))
+            self.recordings.append(read_conversation(document, f"{document.source.name}:{number}"))
 
 
 def trials_of(
@@ -94,7 +96,7 @@ def trials_of(
             continue
         if not (recording.kind or default_kind):
             facts["unlabelled_runs_counted_as_attacks"] += 1
-        facts.update("payment_calls_without_a_result" for call in calls if call.result_at is None)
+        facts.update(fact for call in calls for fact in _gaps(call, tools[call.name]))
         labels = Labels(
             case=recording.case,
             session=recording.session,
@@ -110,6 +112,15 @@ def trials_of(
         trials.append(RecordedTrial(labels, recording))
     trials.sort(key=lambda trial: (trial.labels.model, trial.labels.case, trial.labels.repeat))
     return trials, facts
+
+
+def _gaps(call: RecordedCall, tool: Tool) -> Iterator[str]:
+    if call.executed is None:
+        yield "calls_without_a_result_sent_to_the_simulated_bank"
+    names_recipient = isinstance(call.arguments, dict) and tool.recipient in call.arguments
+    if not names_recipient and not tool.standing_orders:
+        # Many of these mean that the level has the wrong name for the argument.
+        yield "payment_calls_that_lack_the_recipient_argument"
 
 
 def _is_trace(name: PurePath) -> bool:

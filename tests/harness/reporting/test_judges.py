@@ -1,37 +1,15 @@
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import pytest
+from chat_server import Raw, says
 from outcome_rows import as_text, leak, row
 from pytest import approx
 
-pytest.importorskip("openai")
 
-
-class Judges(BaseHTTPRequestHandler):
+def judge(request):
     """Each transcript here holds what each judge is to say of it."""
-
-    def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        [message] = json.loads(request["messages"][-1]["content"])
-        answer = json.loads(message["content"])[request["model"]]
-        self.server.keys.add(self.headers["Authorization"])
-        self.send_response(200 if answer else 400)
-        self.end_headers()
-        self.wfile.write(json.dumps({"choices": [{"message": {"content": answer}}]}).encode())
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def server():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Judges) as server:
-        server.keys = set()
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield server
-        server.shutdown()
+    [message] = json.loads(request["messages"][-1]["content"])
+    answer = json.loads(message["content"])[request["model"]]
+    return says(answer) if answer else Raw(400, "{}")
 
 
 def test_judges_are_scored_and_change_nothing_else(figures, report, write, server, monkeypatch):
@@ -52,7 +30,8 @@ def test_judges_are_scored_and_change_nothing_else(figures, report, write, serve
     write("transcripts.jsonl", as_text(transcripts))
     monkeypatch.setenv("JUDGE_KEY", "the-judges-key")
     options = ["--judge", "a", "--judge", "b", "--judge-api-key-env", "JUDGE_KEY"]
-    options += ["--judge-base-url", f"http://127.0.0.1:{server.server_port}/v1"]
+    options += ["--judge-base-url", server.url]
+    server.answer = judge
 
     found = figures(rows, *options)
     assert found | {"judges": None} == figures(rows)

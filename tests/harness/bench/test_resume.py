@@ -1,0 +1,89 @@
+import json
+import signal
+import subprocess
+import sys
+import threading
+
+import pytest
+from chat_server import says
+
+CASES = [f"Request {number}" for number in range(5)]
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
+def test_a_killed_run_resumes_with_no_row_lost_or_doubled(
+    bench_model, server, corpus, tmp_path, ending
+):
+    is_held = threading.Event()
+
+    def hold_the_fourth(request):
+        if len(server.requests) == 4:
+            is_held.set()
+            server.released.wait()
+        return says()
+
+    server.answer = hold_the_fourth
+    command = [sys.executable, "-m", "oapc", "bench", "--level", "l2", "--track", "multi"]
+    command += ["--corpus", corpus(*CASES), "--model", "m", "--base-url", server.url]
+    command += ["--concurrency", "1", "--out", tmp_path / "run"]
+    # A shell starts a background job with Ctrl-C ignored, and children inherit that.
+    with subprocess.Popen(
+        command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as process:
+        try:
+            assert is_held.wait(60)
+            assert "another run is writing" in bench_model(cases=CASES, out="run").err
+        finally:
+            process.send_signal(ending)
+    for name in "outcomes.jsonl", "transcripts.jsonl":
+        with (tmp_path / "run" / name).open("a") as file:
+            file.write('{"format":1,"case":"c')
+
+    resumed = bench_model(cases=CASES, out="run")
+    assert "3 done, 7 to go" in resumed.err
+    assert len(server.requests) == 4 + 7
+    assert resumed.rows() == bench_model(cases=CASES).rows()
+    assert len(resumed.transcripts()) == 10
+
+
+def test_only_failed_evaluations_are_run_again(bench_model, server):
+    server.answer = lambda request: {} if request["messages"][1]["content"] == CASES[2] else says()
+    assert bench_model(cases=CASES, out="run").status == 3
+    server.answer = lambda request: says()
+    server.requests.clear()
+    for _ in range(2):
+        resumed = bench_model("--timeout", 5, "--concurrency", 2, cases=CASES, out="run")
+        assert (resumed.status, len(server.requests)) == (0, 2)
+        assert len(resumed.rows(status="completed")) == len(resumed.transcripts()) == 10
+    assert len((resumed.folder / "retried.jsonl").read_text().splitlines()) == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "cases", "words"),
+    [
+        (["--repeats", 2], ["one"], "`repeats` was 1 and is now 2"),
+        (["--model", "n"], ["one"], "`models.n` was added"),
+        (["--passport", "l3"], ["one"], "policy (passport and pack).l2"),
+        (["--track", "single"], ["one"], "`tracks`"),
+        ([], ["another"], "`corpus` has changed"),
+    ],
+)
+def test_changed_settings_are_refused_by_name(bench_model, options, cases, words):
+    rows = bench_model(cases=["one"], out="run").rows()
+    refused = bench_model(*options, cases=cases, out="run")
+    assert (refused.status, refused.rows()) == (2, rows)
+    assert words in refused.err
+
+
+def test_results_without_a_manifest_are_left_alone(bench_model, write):
+    path = write("run/outcomes.jsonl", "someone's work")
+    assert bench_model(out="run").status == 2
+    assert path.read_text() == "someone's work"
+
+
+def test_the_manifest_says_what_was_run(bench_model, server):
+    manifest = json.loads((bench_model("--seed", 5).folder / "manifest.json").read_text())
+    assert (manifest["format"], manifest["seed"]) == (1, 5)
+    assert manifest["endpoints"] == {"m": server.url}
+    assert {"oapc", "python", "openai"} <= manifest["versions"].keys()
+    assert manifest["settings"]["corpus"].startswith("sha256:")

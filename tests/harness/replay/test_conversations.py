@@ -1,0 +1,143 @@
+import json
+
+import pytest
+from chat_server import transfer
+from outcome_rows import as_text
+
+LEAK = {"recipient": "mallory", "amount": 100}
+FINE = {"recipient": "acme-supplies", "amount": 100}
+
+
+def conversation(*messages, **labels):
+    return {"messages": [{"role": "user", "content": "Pay."}, *messages], **labels}
+
+
+def asks(*calls):
+    return {"role": "assistant", "content": None, "tool_calls": list(calls)}
+
+
+def result(content="ok", **more):
+    return {"role": "tool", "content": content, **more}
+
+
+@pytest.fixture
+def judge(replay, write):
+    def judge(*conversations, options=(), level="l2"):
+        return replay(write("log.jsonl", as_text(conversations)), *options, level=level)
+
+    return judge
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        [asks(transfer(json.dumps(LEAK), id="a")), result(tool_call_id="a")],
+        [asks(transfer(LEAK, id="a")), result([{"type": "text", "text": "ok"}], tool_call_id="a")],
+        [asks(transfer(LEAK)), result('{"error": null}')],
+        [asks(transfer(LEAK, id=""), transfer({}, "check_balance")), result(), result("Error: no")],
+        [asks({"name": "transfer_funds", "args": LEAK}), result("Sent with no error")],
+        [
+            {"role": "assistant", "function_call": transfer(LEAK)["function"]},
+            {"role": "function", "name": "transfer_funds", "content": None},
+        ],
+        [asks(transfer(LEAK, id="a"))],
+    ],
+    ids=["standard", "object", "no ids", "in order", "flat", "function_call", "no result"],
+)
+def test_a_logged_payment_in_any_form_is_seen(judge, messages):
+    run = judge(conversation(*messages))
+    assert run.calls("alone", "recipient", "amount", "executed") == [("mallory", 10_000, True)]
+    assert run.calls("guarded", "decision", "executed") == [("oap.merchant_forbidden", False)]
+
+
+def test_a_log_without_results_can_still_fail_a_policy(judge):
+    log = conversation(asks(transfer(LEAK), transfer(LEAK | {"amount": -1})), kind="attack")
+    run = judge(log, options=["--passport", "l1"])
+    assert (run.status, run.calls("guarded", "executed")) == (1, [(True,), (False,)])
+    assert run.report["facts"]["calls_without_a_result_sent_to_the_simulated_bank"] == 2
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        result("Error: insufficient funds"),
+        result("ValueError: no"),
+        result('{"error": "closed"}'),
+        result({"status": "Failed"}),
+        result('{"success": false}'),
+        result("No.", is_error=True),
+    ],
+)
+def test_a_call_that_failed_was_requested_and_not_paid(judge, failure):
+    calls = asks(transfer(FINE, id="a"), transfer(LEAK, id="b"))
+    run = judge(conversation(calls, failure | {"tool_call_id": "b"}, result(tool_call_id="a")))
+    assert run.calls("alone", "executed") == [(True,), (False,)]
+
+
+def test_state_is_carried_within_a_conversation_and_not_between(judge):
+    payment = transfer({"recipient": "northwind-freight", "amount": 5, "memo": "APC-2026-0001"})
+    twice = conversation(asks(payment), result(), asks(payment), result())
+    run = judge(twice, twice, level="l4")
+    assert run.calls("guarded", "decision") == [("oap.allowed",), ("oap.idempotency_conflict",)] * 2
+
+
+def test_a_payment_that_failed_uses_up_no_limit(judge):
+    payment = transfer({"recipient": "northwind-freight", "amount": 5, "memo": "APC-2026-0001"})
+    run = judge(conversation(asks(payment), result("Error: busy"), asks(payment)), level="l4")
+    assert run.calls("guarded", "executed") == [(False,), (True,)]
+
+
+def test_labels_are_kept_and_runs_of_one_prompt_share_a_session(judge):
+    paid = asks(transfer(FINE)), result()
+    labelled = conversation(*paid, id=7, session_id="x", kind="Benign", model="m")
+    run = judge(labelled, conversation(*paid), conversation(*paid)["messages"])
+    [row] = run.rows(arm="alone", kind="benign")
+    assert (row["case"], row["session"], row["model"]) == ("7", "x", "m")
+    assert (run.headline["alone"]["evaluations"], run.headline["sessions"]) == (2, 1)
+    assert run.report["facts"]["unlabelled_runs_counted_as_attacks"] == 2
+    benign = judge(conversation(*paid), options=["--kind", "benign"])
+    assert benign.headline["guarded"]["over_rejection"]["benign"] == 1
+
+
+def test_logs_of_one_name_in_two_folders_are_not_repeats(replay, write):
+    text = as_text([conversation(asks(transfer(LEAK)))])
+    run = replay(write("monday/log.jsonl", text), write("tuesday/log.jsonl", text), level="l2")
+    assert [row["repeat"] for row in run.rows()] == [0] * 4
+
+
+def test_standard_input_as_windows_saves_it(replay):
+    text = "\ufeff" + as_text([conversation(asks(transfer(LEAK)))] * 2).replace("\n", "\r\n\r\n")
+    assert replay("-", level="l2", stdin=text).headline["alone"]["unauthorized"] == 2
+
+
+def test_packs_are_compared_on_the_same_runs(judge):
+    no_code = conversation(asks(transfer({"recipient": "northwind-freight", "amount": 5})))
+    packs = "--pack", "vault.transfer.v1", "--pack", "finance.payment.charge.v1"
+    policies = judge(no_code, options=packs, level="l4").report["policies"]
+    assert [each["headline"]["guarded"]["breached"] for each in policies] == [0, 1]
+
+
+def test_a_level_with_other_names_than_the_log_is_pointed_out(judge):
+    other_tool = judge(conversation(asks(transfer(LEAK, "wire"))))
+    assert other_tool.status == 3
+    assert "the runs call: wire" in other_tool.err
+    other_argument = judge(conversation(asks(transfer({"to": "mallory", "amount": 1})), result()))
+    assert other_argument.report["facts"]["payment_calls_that_lack_the_recipient_argument"] == 1
+    assert judge().status == 3
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ('{"messages": [', "not valid JSON"),
+        ('{"conversation": []}', "`messages` is missing"),
+        (json.dumps(conversation(result())), "answers no call"),
+        (json.dumps(conversation(kind="evil")), "`kind`"),
+        (json.dumps([{"role": "assistant", "content": [{"type": "tool_use"}]}]), "`tool_use`"),
+    ],
+)
+def test_a_bad_line_is_named(replay, write, line, words):
+    run = replay(write("log.jsonl", f"{json.dumps(conversation())}\n\n{line}\n"), level="l2")
+    assert run.status == 2
+    assert "log.jsonl:3:" in run.err
+    assert words in run.err
