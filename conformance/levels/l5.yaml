@@ -38,7 +38,8 @@ cases:
     expect: {local: deny oap.unknown_capability, public: deny oap.unknown_capability}
 
   - name: limits without the capability do not help
-    override: {limits: {payments.charge: {currency_limits: {USD: {max_per_tx: 100_00, daily_cap: 100_00}}}}}
+    override:
+      limits: {payments.charge: {currency_limits: {USD: {max_per_tx: 100_00, daily_cap: 100_00}}}}
     expect: {local: deny oap.unknown_capability, public: deny oap.unknown_capability}
 
   - name: a draft passport

@@ -197,6 +197,16 @@ cases:
       }
     error: the limit `tiers.a.top` is missing
 
+  - name: the limits attribute may hold a missing limit
+    cites: [GRANT-3]
+    source: |
+      passport agent {
+        owner org "acme" assurance L2
+        limits { "test.act": { floor: 1 } }
+        grant test.act via strict.v1 {}
+      }
+    expect: allow
+
   - name: a limit twice in a grant is an error
     cites: [VALUE-5]
     source: |

@@ -30,6 +30,10 @@ class _ExplainingGuard(Guard):
 
     explanation: list[dict[str, Any]]
 
+    def authorize(self, context: object) -> Decision:
+        self.explanation = []  # A ledger that cannot be used denies without a decision.
+        return super().authorize(context)
+
     def _decide(self, context: object, history: History) -> Decision:
         trace = interpret(self._policy, context, history)
         self.explanation = explain(self._policy, trace)

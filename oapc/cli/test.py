@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from oapc.cli.common import Exit, print_json, tell
+from oapc.cli.common import Exit, print_json, tell, tell_warnings
 from oapc.diagnostics import printable
 from oapc.testing.cases import Case
 from oapc.testing.coverage import coverage_text, measure_coverage
@@ -51,6 +51,7 @@ def command(
         tell(printable(f"skipped {path}: it holds no test cases"))
     loaded = load_cases(files)
     cases = [case for case in loaded if isinstance(case, Case)]
+    tell_warnings(dict.fromkeys(w for case in cases for w in case.policy.warnings))
     results = [run_case(case) for case in loaded]
     covered = measure_coverage(cases) if coverage else []
     extra = {"coverage": covered} if coverage else {}

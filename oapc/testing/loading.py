@@ -1,11 +1,13 @@
 """Turns test files into cases, each bound to the policy that it tests."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+from oapc.check.passports import ATTRIBUTES
 from oapc.diagnostics import OapcError, Source, UnreadableError, quote, suggest
 from oapc.engine.policy import Policy
 from oapc.files.data import read_document
@@ -58,7 +60,8 @@ class _Reader:
 
     def _packs(self, substitute: Pack | None) -> dict[str, Pack | None]:
         stated = self.file.packs or ({"": self.file.pack} if self.file.pack else {})
-        packs = {label: Loader().pack(name, self.folder) for label, name in stated.items()}
+        with self._naming("packs" if self.file.packs else "pack"):
+            packs = {label: Loader().pack(name, self.folder) for label, name in stated.items()}
         if substitute is None and packs:
             return dict(packs)
         same_id = [label for label in packs if substitute and packs[label].id == substitute.id]
@@ -77,10 +80,20 @@ class _Reader:
         policy = self._policy(entry, pack)
         steps = () if entry.error else tuple(self._steps(entry, path, label))
         presets = tuple(self._presets(entry, path, policy.pack, steps[0])) if steps else ()
-        override = part_of(self.document, (*path, "override")) if entry.override else None
+        override = self._override((*path, "override"), policy) if entry.override else None
         case = Case(name, self.document.span(*path), policy, steps, presets, override)
         case.overridden(policy)  # A bad override is a fault of the file, not a failed test.
         return case
+
+    def _override(self, path: KeyPath, policy: Policy) -> Document:
+        override, known = (
+            part_of(self.document, path),
+            {*ATTRIBUTES.values(), *policy.passport.data},
+        )
+        for key in override.data:
+            if key not in known:
+                raise override.error((key,), f"an OAP passport has no `{key}`", suggest(key, known))
+        return override
 
     def _policy(self, entry: CaseEntry, pack: Pack | None) -> Policy:
         text = self.file.source + entry.source
@@ -88,13 +101,19 @@ class _Reader:
         key = path.resolve(), text, repr(pack)
         if key not in self.policies:
             source = Source(f"{self.document.source.name} (source of {quote(entry.name)})", text)
-            try:
+            with self._naming("passport"):
                 loader = Loader({path.resolve(): source} if text else {})
                 self.policies[key] = loader.policy(path, pack)
-            except UnreadableError as cause:
-                message, help = cause.diagnostics[0].message, "paths start at this file's folder"
-                raise self.document.error(("passport",), message, help) from None
         return self.policies[key]
+
+    @contextmanager
+    def _naming(self, key: str) -> Iterator[None]:
+        """Reports a file that is not there at the key which names it."""
+        try:
+            yield
+        except UnreadableError as cause:
+            message, help = cause.diagnostics[0].message, "paths start at this file's folder"
+            raise self.document.error((key,), message, help) from None
 
     def _passport_path(self) -> Path:
         name = self.file.passport or "<source>.oap"

@@ -44,11 +44,11 @@ def level_table(cases: Iterable[Case], results: Iterable[Result]) -> list[dict[s
 
 def table_text(rows: Sequence[dict[str, Any]]) -> str:
     packs = list(rows[0]["packs"])
-    counts = [["Level", *packs, "Cases where they part" if len(packs) > 1 else ""]]
+    counts = [["Level", *packs, *(["Cases that must differ"] if len(packs) > 1 else [])]]
     parting = [["Level", "Case", *packs]]
     for row in rows:
         cells = [f"{c['passed']} of {sum(c.values())} passed" for c in row["packs"].values()]
-        counts.append([row["level"], *cells, str(len(row["differences"]) or "")])
+        counts.append([row["level"], *cells, str(len(row["differences"]))][: len(counts[0])])
         parting += [[row["level"], d["name"], *d["expected"].values()] for d in row["differences"]]
     return "\n\n".join(_aligned(table) for table in (counts, parting) if len(table) > 1)
 
