@@ -1,5 +1,6 @@
 """A ledger's SQLite file: its schema, its locks and its life across forks."""
 
+import atexit
 import os
 import sqlite3
 import threading
@@ -159,6 +160,13 @@ def _pause_all() -> None:
 def _resume_all() -> None:
     _paused.close()
     _forking.release()
+
+
+@atexit.register
+def _close_all() -> None:
+    """Closing folds the write-ahead log into the file, so that a copy of that alone is whole."""
+    _pause_all()
+    _resume_all()
 
 
 if hasattr(os, "register_at_fork"):

@@ -1,7 +1,8 @@
-"""Builds Python syntax trees. Text from a policy enters them only through `literal`."""
+"""Builds Python syntax trees. Text from a policy enters them only through `literal` and `fresh`."""
 
 import ast
 import dataclasses
+import re
 from enum import Enum
 from fractions import Fraction
 from functools import cache
@@ -47,18 +48,17 @@ def _parsed(template: str) -> list[ast.stmt]:
 
 
 def _fill(node: Any, parts: dict[str, Part]) -> Any:
-    match node:
-        case list():
-            filled = (_fill(item, parts) for item in node)
-            return [part for item in filled for part in (item if type(item) is list else [item])]
-        case ast.Expr(ast.Name(name)) if isinstance(parts.get(name), list):
-            return parts[name]
-        case ast.Name(name, context) if name in parts:
-            part = parts[name]
-            return ast.Name(part.id, context) if isinstance(part, ast.Name) else part
-        case ast.AST():
-            return type(node)(**{key: _fill(value, parts) for key, value in ast.iter_fields(node)})
-    return node
+    kind = type(node)
+    if kind is list:
+        filled = [_fill(item, parts) for item in node]
+        return [part for item in filled for part in (item if type(item) is list else [item])]
+    if kind is ast.Name:
+        part = parts.get(node.id, node)
+        return ast.Name(part.id, node.ctx) if type(part) is ast.Name else part
+    if not isinstance(node, ast.AST) or not node._fields:
+        return node
+    values = [_fill(getattr(node, field, None), parts) for field in node._fields]
+    return values[0] if kind is ast.Expr and type(values[0]) is list else kind(*values)
 
 
 def name(identifier: str) -> ast.Name:
@@ -110,6 +110,8 @@ class Module:
         self._constants: dict[int, tuple[object, ast.expr]] = {}
 
     def fresh(self, stem: str) -> ast.Name:
+        """A name that is like no other: the number keeps it off keywords, builtins and imports."""
+        stem = stem if re.fullmatch("[a-z][a-z_]{0,39}", stem) else "field"
         self._counts[stem] = self._counts.get(stem, 0) + 1
         return name(f"{stem}_{self._counts[stem]}")
 
@@ -132,5 +134,5 @@ class Module:
 
     def finish(self, body: list[ast.stmt]) -> ast.Module:
         decide = statements("def decide(context, history=None, /): BODY", BODY=body)
-        module = ast.Module([*statements(_IMPORTS), *self._definitions, *decide], [])
+        module = ast.Module([*ast.parse(_IMPORTS).body, *self._definitions, *decide], [])
         return ast.fix_missing_locations(module)

@@ -80,7 +80,7 @@ class ShapeCompiler:
         return body + optional
 
     def _field(self, field: Field, holder: ast.expr, path: KeyPath) -> list[ast.stmt]:
-        value = self.module.fresh("field")
+        value = self.module.fresh(field.name)
         checks = self.check(field.type, value, (*path, field.name))
         parts = {"VALUE": value, "OBJECT": holder, "KEY": literal(field.name)}
         if not field.required:

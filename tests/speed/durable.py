@@ -1,0 +1,128 @@
+"""Time a durable `authorize` against bare SQLite transactions with the same settings.
+
+Run: python tests/speed/durable.py
+"""
+
+import itertools
+import json
+import sqlite3
+import sys
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+from engines import workload
+from engines.measure import Row, best_of, finish, seconds_each
+
+import oapc
+from oapc.enforce.database import DURABILITY
+from oapc.enforce.ledger import Account, Entry
+from oapc.enforce.sqlite_ledger import SqliteLedger
+from oapc.model.decision import ALLOWED
+
+PAST_ENTRIES = 1_000_000
+ROUNDS = 12
+CALLS = 1_000  # Enough for each round to pay for checkpoints and pruning.
+
+numbers = itertools.count()
+
+
+def bare(path):
+    connection = sqlite3.connect(path, isolation_level=None)
+    for setting in DURABILITY:
+        connection.execute(f"PRAGMA {setting}")
+    connection.executescript("""
+        CREATE TABLE log (id INTEGER PRIMARY KEY, time REAL, request TEXT);
+        CREATE TABLE spent (currency TEXT PRIMARY KEY, total INTEGER) WITHOUT ROWID;
+        CREATE TABLE used (key TEXT PRIMARY KEY) WITHOUT ROWID;
+        INSERT INTO spent VALUES ('USD', 0);
+    """)
+    return connection
+
+
+def one_insert(connection):
+    """The least that any durable transaction can cost."""
+
+    def transact(request):
+        connection.execute("BEGIN IMMEDIATE")
+        connection.execute(
+            "INSERT INTO log VALUES (NULL, ?, ?)", (time.time(), json.dumps(request))
+        )
+        connection.execute("COMMIT")
+
+    return transact
+
+
+def same_writes(connection):
+    """Adds to a total, claims the key and logs the request. It checks and prunes nothing."""
+
+    def transact(request):
+        connection.execute("BEGIN IMMEDIATE")
+        add = "UPDATE spent SET total = total + ? WHERE currency = ?"
+        connection.execute(add, (request["amount"], request["currency"]))
+        connection.execute("INSERT INTO used VALUES (?)", (request["idempotency_key"],))
+        connection.execute(
+            "INSERT INTO log VALUES (NULL, ?, ?)", (time.time(), json.dumps(request))
+        )
+        connection.execute("COMMIT")
+
+    return transact
+
+
+def guarded(policy, path):
+    guard = oapc.Guard(policy, path)
+    return lambda request: guard.authorize(request) or sys.exit("a timed request was denied")
+
+
+def fill(path, policy):
+    """Allowed payments whose keys are all still live, written many to a transaction."""
+    ledger, request = SqliteLedger(path), workload.payment(0)
+    account = Account(policy.passport.id, policy.pack.capabilities, False)
+    for _ in range(PAST_ENTRIES // 50_000):
+        with ledger.transaction(account, time.time) as transaction:
+            for _ in range(50_000):
+                request["idempotency_key"] = (
+                    f"{next(numbers) * 0x9E3779B97F4A7C15 % 2**64:016x}" * 2
+                )
+                bookings = [each.booking(request, transaction.now) for each in policy.pack.counters]
+                transaction.record(Entry(policy, request, True, ALLOWED, bookings))
+    if oapc.Guard(policy, ledger).authorize(request).code != "oap.idempotency_conflict":
+        sys.exit("the guard does not see the past entries")
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def timed(transact):
+    def seconds():
+        requests = [workload.payment(next(numbers)) for _ in range(CALLS)]
+        return seconds_each(transact, requests, time.perf_counter)  # The disk's time counts.
+
+    return seconds
+
+
+def main():
+    # Not the system's temporary folder, which may be in memory.
+    with tempfile.TemporaryDirectory(prefix=".speed-", dir=Path.cwd()) as name:
+        folder = Path(name)
+        policy = oapc.load(workload.write_passport(folder / "buyer.oap", daily_cap=10**15))
+        fill(folder / "old.db", policy)
+        contenders = {
+            "the same three writes": same_writes(bare(folder / "same.db")),
+            "one insert": one_insert(bare(folder / "one.db")),
+            "new ledger": guarded(policy, folder / "new.db"),
+            f"{PAST_ENTRIES:,} past entries": guarded(policy, folder / "old.db"),
+        }
+        best = best_of(ROUNDS, {name: timed(each) for name, each in contenders.items()})
+    baselines, ledgers = list(best)[:2], list(best)[2:]
+    finish(
+        [
+            Row(f"Durable `authorize`, {ours}", best[ours], f"SQLite, {theirs}", best[theirs], 1.5)
+            for theirs in baselines
+            for ours in ledgers
+        ]
+    )
+
+
+if __name__ == "__main__":
+    main()
