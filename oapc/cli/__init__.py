@@ -1,5 +1,7 @@
 """The `oapc` command."""
 
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -58,7 +60,11 @@ def _root(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # Collecting among freshly imported modules, and again at exit, is a quarter of a short run.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     app = typer.Typer(
         callback=_root,
         add_completion=False,

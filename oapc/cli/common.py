@@ -31,6 +31,10 @@ PassportOption = Annotated[
 PackOption = Annotated[
     str | None, typer.Option("--pack", help="Use this pack: a file or a built-in id.")
 ]
+TimeoutOption = Annotated[
+    float,
+    typer.Option(min=0.001, max=1e6, metavar="SECONDS", help="The solver's time for one question."),
+]
 
 
 def tell(text: str) -> None:

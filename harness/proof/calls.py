@@ -1,0 +1,139 @@
+"""Unknown payment calls, as the guard and the bank each read them."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import z3
+
+from oapc import Policy
+from oapc.analysis import values as v
+from oapc.analysis.bindings import BoundCall, booking, minor_units
+from oapc.analysis.documents import Document
+from oapc.analysis.history import AnyPast, Past
+from oapc.analysis.logic import Formula, Term, all_of, any_of, negation, total
+from oapc.analysis.solver import Model, Solver, Taste
+from oapc.analysis.verdicts import Request
+from oapc.level import Level, Tool
+from oapc.model.money import EXPONENTS
+from oapc.model.operations import ABSENT
+from oapc.model.state import DAY_SECONDS, Counter
+
+
+class ToolCall(NamedTuple):
+    tool: str
+    arguments: dict[str, Any]
+    at: float
+
+
+class _Reading(NamedTuple):
+    """What the bank makes of a call."""
+
+    is_positive: Formula
+    executes: Formula
+    recipient: Term
+    paid: Term
+    memo: Term
+
+
+class Call:
+    """Any call of any of a level's payment tools."""
+
+    def __init__(self, solver: Solver, level: Level, past: Past) -> None:
+        self.solver, self.past = solver, past
+        self._tools = level.payment_tools
+        self._document, self._choice = Document(solver), z3.FreshInt()
+        is_object, arguments = self._document.root.value[-1]
+        solver.assume(all_of(is_object, self._choice >= 0, self._choice < len(self._tools)))
+        solver.prefer(Taste.FEW_FIELDS, self._choice == 0)
+        self.arguments: v.Object = arguments
+        chosen = [len(self._tools) == 1 or self._choice == n for n in range(len(self._tools))]
+        bound = [BoundCall(solver, tool.binding, arguments) for tool in self._tools.values()]
+        self.tokens = [token for each in bound for token in each.tokens]
+        self._binds = any_of(*map(all_of, chosen, (each.succeeds for each in bound)))
+        context = v.either(zip(chosen, (each.context for each in bound), strict=True))
+        self.request = Request(solver, context, past)
+
+        readings = [self._reading(level, tool) for tool in self._tools.values()]
+        columns = [list(zip(chosen, column, strict=True)) for column in zip(*readings, strict=True)]
+        self.is_positive, self.executes = (any_of(*(all_of(*p) for p in c)) for c in columns[:2])
+        self.recipient, self.paid, self.memo = map(total, columns[2:])
+
+    def allowed(self, policy: Policy) -> Formula:
+        return all_of(self._binds, self.request.verdict(policy).allow)
+
+    def read(self, model: Model) -> ToolCall:
+        arguments = self._document.read(model)
+        # These are not part of the call, but a proof may rest on what they can be.
+        for term in (self.recipient, self.memo, *(token.term for token in self.tokens)):
+            model.spelling.of(term)
+        tool = list(self._tools)[model.integer(self._choice)]
+        return ToolCall(tool, arguments, model.number(self.past.now))
+
+    def _reading(self, level: Level, tool: Tool) -> _Reading:
+        """The bank also takes a number for a name and text for an amount. Those are left free."""
+        recipient, amount, memo = map(self.arguments.get, (tool.recipient, tool.amount, tool.memo))
+        scale = 10 ** EXPONENTS[level.file.bank.currency] if tool.units == "major" else 1
+        is_exact, units = minor_units(amount, v.constant(scale))
+        is_text = v.when(amount, lambda it: isinstance(it, v.Text))
+        self.solver.prefer(Taste.REPLAYABLE, negation(is_text))
+        paid = z3.If(is_text, z3.FreshInt(), units)
+        is_positive = all_of(any_of(is_exact, is_text), paid > 0)
+        is_named = v.when(recipient, lambda it: isinstance(it, v.Text | v.Number))
+        executes = all_of(is_positive, is_named)
+        return _Reading(is_positive, executes, self._text(recipient), paid, self._text(memo))
+
+    def _text(self, argument: v.Value) -> Term:
+        texts = [(on, "" if it is None or it is ABSENT else it) for on, it in argument]
+        terms = [(on, v.text_term(self.solver.texts, it)) for on, it in texts]
+        known = [(on, term) for on, term in terms if term is not None]
+        is_known = any_of(*(on for on, _ in known))
+        self.solver.prefer(Taste.REPLAYABLE, is_known)
+        return z3.If(is_known, total(known), z3.FreshInt())
+
+
+@dataclass(frozen=True)
+class _After:
+    """The state that some allowed calls leave, on top of any other or of none."""
+
+    now: Term
+    earlier: Sequence[Call]
+    before: AnyPast | None
+
+    def recall(self, counter: Counter, keys: Sequence[Term]) -> Term:
+        amounts = [(True, self.before.recall(counter, keys))] if self.before else []
+        for call in self.earlier:
+            own_keys, amount = booking(call.request.encoder, counter)
+            is_same = all_of(*(a == b for a, b in zip(own_keys, keys, strict=True)))
+            amounts.append((all_of(is_same, self._counts(counter, call.past.now)), amount))
+        return total(amounts)
+
+    def _counts(self, counter: Counter, then: Term) -> Formula:
+        if counter.window == "day":
+            return z3.ToInt(then / DAY_SECONDS) == z3.ToInt(self.now / DAY_SECONDS)
+        return counter.window == "ever" or self.now < then + counter.window
+
+
+def sequence(solver: Solver, level: Level, length: int, from_scratch: bool) -> list[Call]:
+    """Calls in order of time. Unless `from_scratch`, any others may come before and between."""
+    calls: list[Call] = []
+    present = int(time.time())
+    for _ in range(length):
+        now = z3.FreshReal()
+        solver.assume(now >= (calls[-1].past.now if calls else 0))
+        solver.prefer(Taste.NO_HISTORY, now == present)
+        call = Call(
+            solver, level, _After(now, list(calls), None if from_scratch else AnyPast(solver))
+        )
+        for token in call.tokens:
+            for other in (other for earlier in calls for other in earlier.tokens):
+                solver.assume(token.relation(other, call.request.encoder))
+        calls.append(call)
+    return calls
+
+
+def reader(calls: Sequence[Call]) -> Callable[[Model], list[ToolCall]]:
+    return lambda model: [call.read(model) for call in calls]

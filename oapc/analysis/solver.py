@@ -1,0 +1,172 @@
+"""One question's solver: it finds small examples, and largest values.
+
+Everything assumed here holds of every real request, and what cannot be stated exactly is left
+free. So "no example" is a proof, while an example is only a candidate until it is replayed.
+"""
+
+import time
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import IntEnum, auto
+from fractions import Fraction
+from typing import TypeVar
+
+import z3
+
+from oapc.analysis.logic import Formula, Term, UndecidedError, all_of
+from oapc.analysis.texts import ImpossibleStringError, Spelling, Texts
+
+DEFAULT_SECONDS = 30.0
+Example = TypeVar("Example")
+
+
+class Taste(IntEnum):
+    """What makes an example good, with the most important first."""
+
+    REPLAYABLE = auto()
+    NO_HISTORY = auto()
+    FEW_FIELDS = auto()
+    PLAIN_KIND = auto()
+    PLAIN_VALUE = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class _Wish:
+    taste: Taste
+    formula: Formula
+    fallback: Term | None
+    """If the wish cannot be had, this number is made as small as it can be."""
+
+
+class Model:
+    def __init__(self, model: z3.ModelRef, texts: Texts) -> None:
+        self._model = model
+        self.spelling = Spelling(texts, self.term)
+
+    def term(self, term: Term) -> Term:
+        return self._model.eval(term, model_completion=True)
+
+    def holds(self, formula: Formula) -> bool:
+        return formula if isinstance(formula, bool) else z3.is_true(self.term(formula))
+
+    def integer(self, term: Term) -> int:
+        return int(self.term(term).as_long())
+
+    def number(self, term: Term) -> int | float:
+        value = self.term(term)
+        exact = Fraction((value.approx() if z3.is_algebraic_value(value) else value).as_string())
+        return int(exact) if exact.denominator == 1 else float(exact)
+
+
+class Solver:
+    def __init__(self, seconds: float) -> None:
+        self.texts = Texts(self.assume)
+        self.before_solving: list[Callable[[], None]] = []
+        self._seconds = seconds
+        self._deadline = time.monotonic() + seconds
+        self._z3 = z3.SimpleSolver()
+        self._z3.set(timeout=max(1, min(int(seconds * 1000), 2**31)))
+        self._wishes: list[_Wish] = []
+        self._free: dict[Hashable, Formula] = {}
+        self._inexact: dict[str, None] = {}
+
+    def assume(self, formula: Formula) -> None:
+        if formula is not True:
+            self._z3.add(formula)
+
+    def prefer(self, taste: Taste, formula: Formula, or_least: Term | None = None) -> None:
+        if not isinstance(formula, bool):
+            self._wishes.append(_Wish(taste, formula, or_least))
+
+    def free(self, key: Hashable, subject: str) -> Formula:
+        """A truth that is not modelled. It is the same truth wherever the key is the same."""
+        self._inexact[subject] = None
+        return self._free.setdefault(key, z3.FreshBool())
+
+    def unconfirmed(self) -> UndecidedError:
+        """Why an example did not survive its replay."""
+        subjects = ", ".join(list(self._inexact)[:3])
+        cause = f"it cannot reason exactly about {subjects}" if subjects else "it could only bound"
+        return UndecidedError(f"the solver's example does not hold when it is run: {cause}")
+
+    def check_time(self) -> None:
+        if time.monotonic() > self._deadline:
+            raise UndecidedError(f"the solver ran out of time after {self._seconds:g} seconds")
+
+    def find(self, goal: Formula, read: Callable[[Model], Example]) -> Example | None:
+        """Any example of the goal. `read` makes it from a model."""
+        while model := self._solve(goal):
+            with suppress(ImpossibleStringError):
+                return read(model)
+        return None
+
+    def find_small(self, goal: Formula, read: Callable[[Model], Example]) -> Example | None:
+        while model := self._solve(goal):
+            with suppress(ImpossibleStringError):
+                read(model)  # Most impossible strings show here, before the costly part.
+                return read(self._smallest(goal, model))
+        return None
+
+    def largest(
+        self, term: Term, goal: Formula, read: Callable[[Model], object], ceiling: int
+    ) -> int | None:
+        """The most, up to `ceiling`, that an integer is in any example. None if there is none."""
+        while model := self._solve(goal):
+            best = self._extreme(term, goal, model.integer(term), ceiling)
+            if self.find(all_of(goal, term >= best), read) is not None:
+                return best
+        return None
+
+    def _smallest(self, goal: Formula, model: Model) -> Model:
+        for taste in Taste:
+            wishes = [wish for wish in self._wishes if wish.taste == taste]
+            granted = self._grant(goal, [wish.formula for wish in wishes])
+            goal = all_of(goal, *granted)
+            model = self._solve(goal) or model
+            for term in (wish.fallback for wish in wishes if wish.fallback is not None):
+                if (value := model.integer(term)) > 1:
+                    least = -self._extreme(-term, all_of(goal, term > 0), -value, -1)
+                    goal = all_of(goal, term == least)
+                    model = self._solve(goal) or model
+        return model
+
+    def _grant(self, goal: Formula, wishes: list[Formula]) -> list[Formula]:
+        """As many of the wishes as go together."""
+        granted = {wish.get_id(): wish for wish in wishes}
+        doubtful = []
+        while not self._solve(goal, *granted.values()):
+            core = [id for wish in self._z3.unsat_core() if (id := wish.get_id()) in granted]
+            dropped = granted.pop(core[-1])
+            doubtful += [dropped] if len(core) > 1 else []
+        for wish in doubtful:
+            if self._solve(goal, wish, *granted.values()):
+                granted[wish.get_id()] = wish
+        return list(granted.values())
+
+    def _extreme(self, term: Term, goal: Formula, reached: int, ceiling: int) -> int:
+        """Gallops up from a value that is known to be reached, and then bisects."""
+        stride = 1
+        while reached < ceiling:
+            target = min(reached + stride, (reached + ceiling + 1) // 2)
+            if model := self._solve(goal, term >= target):
+                reached, stride = model.integer(term), stride * stride + 1
+            else:
+                ceiling = target - 1
+        return min(reached, ceiling)
+
+    def _solve(self, *goals: Formula) -> Model | None:
+        if any(goal is False for goal in goals):
+            return None
+        for prepare in self.before_solving:
+            prepare()
+        self.check_time()
+        parts = [goal.ast for goal in goals if goal is not True]
+        array = (z3.Ast * len(parts))(*parts)
+        result = z3.Z3_solver_check_assumptions(
+            self._z3.ctx.ref(), self._z3.solver, len(parts), array
+        )
+        if result == z3.Z3_L_UNDEF:
+            self.check_time()
+            raise UndecidedError(f"the solver gave up ({self._z3.reason_unknown()})")
+        return Model(self._z3.model(), self.texts) if result == z3.Z3_L_TRUE else None
