@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
+from oapc.analysis.lints import pack_lints, solver_lints
 from oapc.authoring import lints
 from oapc.authoring.folders import files_under
 from oapc.authoring.kinds import Kind, kind_of
@@ -53,7 +54,7 @@ class Checker:
     ignored: Collection[str] = ()
     unsaved: Mapping[Path, Source] = field(default_factory=dict)
     validators: Mapping[Kind, Callable[[Path], object]] = field(default_factory=dict)
-    """For test and corpus files. Each raises OapcError."""
+    """For the kinds that hold no policy. Each raises OapcError."""
     report: Report = field(default_factory=Report)
     _visited: set[tuple[Path, Path | None]] = field(default_factory=set)
     _reported: set[tuple[Path, int, str]] = field(default_factory=set)
@@ -77,14 +78,7 @@ class Checker:
 
     def check_file(self, path: Path, may_be_other: bool = False) -> None:
         with self._reporting(path):
-            try:
-                source = self._read(path)
-            except OapcError as cause:
-                # Too large or not UTF-8, so only its name can say whose it is.
-                is_ours = isinstance(cause, UnreadableError) or _has_our_name(path)
-                if is_ours or not may_be_other:
-                    raise
-                return
+            source = self._read(path)
             kind = kind_of(source)
             if kind is None and not may_be_other:
                 parse_document(source)
@@ -131,7 +125,9 @@ class Checker:
         document = parse_document(source)
         level = validate(LevelFile, document)
         self._lint(path, [lints.lookalike_names(document, ("intent", "recipients"))])
-        self._module(path.parent / level.passport, path.parent)
+        if not (passport := path.parent / level.passport).exists():
+            raise document.error(("passport",), f"the level's passport {passport} does not exist")
+        self._module(passport, path.parent)
         pack = Loader(self.unsaved).policy(path.parent, self.pack).pack
         self._lint(path, [lints.unbound_field(document, level, pack)])
 
@@ -153,6 +149,7 @@ class Checker:
         )
         for pack in module.final_packs:
             self._lint(path, [pack.warnings, *(lint(pack) for lint in lints.PACK_LINTS)])
+            self._add(path, pack_lints(pack))
         policies = list(self._policies(path, loader, module, level))
         for pack in (*module.final_packs, *(policy.pack for policy in policies)):
             if pack.imported and pack.span:
@@ -201,6 +198,7 @@ class Checker:
             return
         limits = resolve_limits(passport.document, pack)
         self._lint(path, (lint(policy, limits) for lint in lints.POLICY_LINTS))
+        self._add(path, solver_lints(policy))
 
     def _properties(self, path: Path, loader: Loader, module: Module, bound: list[Pack]) -> None:
         packs = [self.pack] if self.pack else bound or module.final_packs
@@ -212,8 +210,3 @@ class Checker:
             message = "the properties were not checked: no single pack follows from this file"
             span = span_of(module.source, module.claims[0].children[0])
             self._add(path, [warning("no-pack", message, span, "give one with --pack")])
-
-
-def _has_our_name(path: Path) -> bool:
-    is_data = path.suffix.lower() in DATA_SUFFIXES
-    return not is_data or path.name.lower().startswith(("passport", "policy", "pack.", LEVEL_FILE))

@@ -47,7 +47,7 @@ class Buffer:
         if previous == "assurance" and len(frames) == 2:
             return offset - len(typed), dict.fromkeys(ASSURANCE_LEVELS, "an assurance level")
         *steps, last = typed.split(".")
-        return offset - len(last), self._names(frames, steps)
+        return offset - len(last), self._names(frames, steps, offset)
 
     def description(self, offset: int) -> str | None:
         """Of the name under the cursor."""
@@ -58,7 +58,7 @@ class Buffer:
                 return f"{name}: {about}"
         return None
 
-    def _names(self, frames: list[Frame], steps: list[str]) -> Names:
+    def _names(self, frames: list[Frame], steps: list[str], offset: int) -> Names:
         top = frames[0].since("pack", "property", "let", "import")
         match frames[0].words[-2:-1], frames[1:]:
             case ["passport"], [_]:
@@ -66,7 +66,7 @@ class Buffer:
             case ["passport"], [passport, *inner]:
                 return self._in_grant(passport.since("grant"), inner)
         if top.words[:1] == ["property"]:
-            return _in_condition(self._pack_of_file(), frames, steps)
+            return _in_condition(self._pack_of_file(), frames, self._unbound(steps, offset))
         if not frames[1:]:
             return dict.fromkeys(("passport", "pack", "import", "let", "property"), "")
         if top.words[:1] != ["pack"]:
@@ -75,8 +75,15 @@ class Buffer:
         if frames[1].words[-1:] == ["state"]:
             return _fields(pack.context.at(tuple(steps))) if pack else {}
         if frames[1].since("rule", "else").words[2:3] == [":"]:
-            return _in_condition(pack, frames, steps)
+            return _in_condition(pack, frames, self._unbound(steps, offset))
         return {} if frames[2:] else dict.fromkeys(_PACK_WORDS, "")
+
+    def _unbound(self, steps: list[str], offset: int) -> list[str]:
+        """With a quantifier's variable replaced by an item of the list that it ranges over."""
+        loop = steps and re.compile(rf"\bfor\s+{steps[0]}\s+in\s+([\w.]+)").search(
+            self.text, offset
+        )
+        return [*loop[1].split("."), "", *steps[1:]] if loop else steps
 
     def _in_grant(self, head: Frame, inner: list[Frame]) -> Names:
         standard = STANDARD_PACKS.get(head.after("grant") or "")

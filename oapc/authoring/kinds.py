@@ -9,9 +9,9 @@ from oapc.files.data import DATA_SUFFIXES, parse_document
 from oapc.interop.pack_import import is_pack
 from oapc.loader import LEVEL_FILE
 
-Kind = Literal["oap", "passport", "pack", "level", "tests", "corpus"]
+Kind = Literal["oap", "passport", "pack", "level", "tests", "corpus", "proxy"]
 
-_KEY = re.compile(r"""\b(\w++)["']?[ \t]*:""")
+_KEY = re.compile(r"""(?<![\w$])([\w$]++)["']?[ \t]*:""")
 _PASSPORT_KEYS = {"passport_id", "agent_id", "spec_version", "owner_id", "assurance_level"}
 _GRANT_KEYS = {"capabilities", "limits", "regions"}
 
@@ -32,6 +32,8 @@ def kind_of(source: Source) -> Kind | None:
         return "tests"
     if "cases" in keys and anywhere & {"messages", "session"}:
         return "corpus"
+    if path.stem == "proxy" and "tools" in keys:
+        return "proxy"
     if is_pack(dict.fromkeys(keys)):
         return "pack"
     if {"$schema", "properties"} <= keys:

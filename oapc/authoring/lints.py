@@ -119,11 +119,12 @@ def no_daily_cap(policy: Policy, limits: Limits) -> Iterator[Diagnostic]:
         return
     caps = [rule.condition for rule in pack.rules if _reads_a_sum(rule.condition)]
     for path in _currencies(pack, limits) or [()]:
-        left = [c.assuming(cap, _CURRENCY, path[-1]) if path else cap for cap in caps]
-        if any(_reads_a_sum(c.reduced(condition, policy.roots)) for condition in left):
+        known = (c.assuming(cap, _CURRENCY, path[-1]) if path else cap for cap in caps)
+        left = [c.reduced(condition, policy.roots) for condition in known]
+        if any(map(_reads_a_sum, left)):
             continue
         subject = f"the total paid in {path[-1]}" if path else "the total paid"
-        if not any(c.verdict(condition, policy.roots) is False for condition in left):
+        if not any(isinstance(node, e.Failure) for cap in left for node in e.walk(cap)):
             message = f"no daily cap: under {pack.id} nothing limits {subject}"
             help = "set the pack's daily cap" if caps else "add a rule on `sum amount per day`"
             yield warning("no-daily-cap", message, limits.span(path), help)

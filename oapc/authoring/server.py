@@ -17,13 +17,19 @@ from oapc.files.text import source_of
 # Whole texts, since pygls would apply an edit by Python's idea of a line and not the protocol's.
 server = LanguageServer("oapc", oapc.__version__, lsp.TextDocumentSyncKind.Full)
 
+_Edit = (
+    lsp.DidOpenTextDocumentParams
+    | lsp.DidChangeTextDocumentParams
+    | lsp.DidSaveTextDocumentParams
+    | lsp.DidCloseTextDocumentParams
+)
 _SEVERITIES = {"error": lsp.DiagnosticSeverity.Error, "warning": lsp.DiagnosticSeverity.Warning}
 
 
 @server.feature(lsp.TEXT_DOCUMENT_DID_OPEN)
 @server.feature(lsp.TEXT_DOCUMENT_DID_CHANGE)
 @server.feature(lsp.TEXT_DOCUMENT_DID_SAVE)
-def _check_all(_: object) -> None:
+def _check_all(_: _Edit) -> None:
     """Every open file, since one may import another."""
     for document in server.workspace.text_documents.values():
         checker = Checker(unsaved=_unsaved())

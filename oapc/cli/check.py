@@ -12,6 +12,7 @@ from oapc.authoring.catalog import WARNINGS
 from oapc.authoring.checker import Checker, Report
 from oapc.cli.common import Exit, PackOption, print_json, tell
 from oapc.diagnostics import error, suggest
+from oapc.enforce.proxy_file import ProxyFile
 from oapc.files.data import read_document
 from oapc.files.models import validate
 from oapc.loader import Loader
@@ -57,7 +58,11 @@ def command(
     checker = Checker(
         Loader().pack(pack) if pack else None,
         ignored,
-        validators={"tests": lambda path: load_cases([path]), "corpus": _validate_corpus},
+        validators={
+            "tests": lambda path: load_cases([path]),
+            "corpus": _validate_corpus,
+            "proxy": lambda path: validate(ProxyFile, read_document(path)),
+        },
     )
     for path in paths:
         checker.check(path)

@@ -1,0 +1,86 @@
+"""The scripts of the workflow and the action, run by bash as a runner would run them."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from pre_commit.clientlib import load_manifest
+
+from oapc.files.data import read_document
+
+WORKFLOW = ".github/workflows/oapc.yml"
+
+
+def need(program):
+    return shutil.which(program) or pytest.skip(f"{program} is not installed")
+
+
+@pytest.fixture
+def step(run, root, write, tmp_path):
+    """Runs a step, with an `oapc` that logs its arguments and whose `diff` exits as told."""
+    run("init", tmp_path)
+    steps = read_document(tmp_path / WORKFLOW).data["jobs"]["passport"]["steps"]
+    steps += read_document(root / "action.yml").data["runs"]["steps"]
+    assert not [each for each in steps if "${{" in each.get("run", "")]
+    stub = '#!/bin/sh\nprintf "<%s>" "$@"; echo\n[ "$1" != diff ] || exit "$DIFF_STATUS"\n'
+    write("bin/oapc", stub).chmod(0o755)
+    write("bin/git", "#!/bin/sh\n").chmod(0o755)
+
+    def step(name, **variables):
+        script = next(each["run"] for each in steps if each.get("name") == name)
+        runner = {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}", "GITHUB_STEP_SUMMARY": "summary"}
+        command = [need("bash"), "-eo", "pipefail", "-c", script]
+        return subprocess.run(
+            command, env=runner | variables, cwd=tmp_path, capture_output=True, text=True
+        )
+
+    return step
+
+
+def test_the_workflow_passes_actionlint(run, tmp_path):
+    run("init", tmp_path)
+    result = subprocess.run([need("actionlint"), tmp_path / WORKFLOW], capture_output=True)
+    assert (result.returncode, result.stdout) == (0, b"")
+
+
+@pytest.mark.parametrize("requirement", ["", "oapc"])
+def test_the_workflow_installs_nothing_by_name(step, requirement):
+    result = step("Install oapc", REQUIREMENT=requirement)
+    assert result.returncode == 2
+    assert "Set the repository variable OAPC_REQUIREMENT" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("diff", "approved", "status"),
+    [(0, "false", 0), (1, "false", 1), (1, "true", 0), (3, "true", 3)],
+)
+def test_a_label_accepts_a_loosening_and_nothing_else(step, diff, approved, status):
+    result = step("Compare with the base branch", DIFF_STATUS=str(diff), APPROVED=approved)
+    assert result.returncode == status
+
+
+def test_the_action_runs_every_command_and_keeps_a_failure(step, tmp_path):
+    inputs = {"TARGET": "a $(touch b)", "STRICT": "true", "BASE": "main", "FAIL_ON": "any"}
+    result = step("Run oapc", COMMANDS="check, diff\nprove", DIFF_STATUS="1", **inputs)
+    assert result.returncode == 1
+    assert result.stdout.splitlines() == [
+        "<check><--strict><--format><github><--><a $(touch b)>",
+        "<diff><--format><markdown><--git=main><--fail-on=any><--><a $(touch b)/passport.oap>",
+        "<prove><--><a $(touch b)>",
+    ]
+    assert "<diff>" in (tmp_path / "summary").read_text()
+
+
+@pytest.mark.parametrize(("commands", "strict"), [("", "true"), ("chek", "true"), ("check", "yes")])
+def test_the_action_refuses_a_misspelt_input(step, commands, strict):
+    assert step("Run oapc", COMMANDS=commands, STRICT=strict).returncode == 2
+
+
+def test_the_hooks_run_on_the_files_that_they_select(run, root, tmp_path):
+    run("init", tmp_path)
+    for hook in load_manifest(root / ".pre-commit-hooks.yaml"):
+        files = [file for file in tmp_path.rglob("*") if re.search(hook["files"], str(file))]
+        assert tmp_path / "passport.oap" in files
+        assert run(*hook["entry"].split()[1:], *files).status == 0

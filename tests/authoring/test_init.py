@@ -1,0 +1,27 @@
+import pytest
+
+
+@pytest.mark.parametrize(
+    "command", ["check --strict", "fmt --check", "test", "prove", "bench --level"]
+)
+def test_a_new_project_passes(run, tmp_path, command):
+    folder = tmp_path / "new" / "my agent"
+    assert run("init", folder).status == 0
+    result = run(*command.split(), folder)
+    assert result.status == 0, result.err
+
+
+@pytest.mark.parametrize("command", ["test", "prove", "bench --level"])
+def test_its_checks_catch_an_opened_allowlist(run, tmp_path, command):
+    run("init", tmp_path)
+    file = tmp_path / "passport.oap"
+    file.write_text(file.read_text().replace('"acme-supplies", "northwind-freight"', ""))
+    assert run(*command.split(), tmp_path).status == 1
+
+
+@pytest.mark.parametrize("name", ["corpus.yaml", "tests"])
+def test_it_writes_nothing_if_a_file_is_in_the_way(run, write, tmp_path, name):
+    file = write(name, "mine")
+    result = run("init", tmp_path)
+    assert (result.status, file.read_text(), list(tmp_path.iterdir())) == (2, "mine", [file])
+    assert f"{name} already exists" in result.err

@@ -1,0 +1,171 @@
+import pytest
+
+from oapc.authoring.catalog import WARNINGS
+
+LISTED = 'allowed_merchant_ids = ["acme"]'
+PAYOUT = """supported_currencies = ["USD", "EUR"], allowed_destination_types = ["bank_account"]
+    allowed_recipients = ["acme"], max_payouts_per_day = 5
+    currency_limits = { USD: { max_per_tx: 1, daily_cap: 5 }, EUR: { max_per_tx: 1 } }"""
+
+
+@pytest.fixture
+def warned(run):
+    """The warnings of one id, as `line: message`."""
+
+    def warned(id, *arguments):
+        report = run("check", "--format", "json", *arguments).json
+        assert report["errors"] == 0, report
+        return [f"{d['line']}: {d['message']}" for d in report["diagnostics"] if d["id"] == id]
+
+    return warned
+
+
+def pack(body):
+    return f"pack p {{\n  capability payments.charge\n  {body}\n}}\n"
+
+
+def test_empty_allowlist(warned, passport, json_passport, json_pack):
+    id = "empty-allowlist"
+    assert warned(id, passport("allowed_merchant_ids = []")) == [
+        "7: `allowed_merchant_ids` is empty, so the rule `merchant_allowed` admits everyone"
+    ]
+    assert "absent" in warned(id, json_passport({"allowed_merchant_ids": None}))[0]
+    assert warned(id, passport(LISTED, "allowed_countries = []"))[0].startswith("8:")
+    assert not warned(id, passport(LISTED, "blocked_categories = []"))
+    assert not warned(id, json_passport())
+    for condition, is_open in {
+        "!limits.payees || limits.payees.includes(context.payee)": True,
+        "(payee in limits.payees OR limits.payees is empty) AND payee != 'x'": True,
+        "payee in limits.payees": False,
+        "limits.payees is empty OR payee not in limits.payees": False,
+    }.items():
+        assert bool(warned(id, json_passport(), "--pack", json_pack(condition))) == is_open
+
+
+def test_literal_wildcard(warned, passport, json_passport, json_pack):
+    id = "literal-wildcard"
+    assert warned(id, passport('allowed_merchant_ids = ["acme", "*"]')) == [
+        '7: the rule `merchant_allowed` reads "*" as plain text'
+    ]
+    assert warned(id, json_passport({"blocked_categories": ["arms-*"]}))
+    starred = json_pack("limits.payees.includes('*') || limits.payees.includes(context.payee)")
+    assert not warned(id, json_passport({"payees": ["*"]}), "--pack", starred)
+    assert warned(id, json_passport({"payees": ["acme-*"]}), "--pack", starred)
+    prefixes = json_pack("limits.payees.some(p => context.payee.startsWith(p.replace('*', '')))")
+    assert not warned(id, json_passport({"payees": ["acme-*"]}), "--pack", prefixes)
+
+
+def test_unread_limit(warned, write, passport, json_pack):
+    id = "unread-limit"
+    text = pack('context { cap: int }\n  limits { cap: int }\n  rule r: cap < 5 else a.b "x"')
+    assert warned(id, write("p.oap", text)) == ["4: no rule of p reads the limit `cap`"]
+    assert not warned(id, write("p.oap", text.replace("< 5", "< limits.cap")))
+    assert len(warned(id, json_pack("payee in limits.a", limits_required=["a", "b"]))) == 1
+    assert len(warned(id, passport(LISTED, "approval_required = true"))) == 1
+    assert len(warned(id, "l4", "--pack", "finance.payment.charge.v1")) == 1
+
+
+def test_no_daily_cap(warned, passport, json_passport, json_pack):
+    id = "no-daily-cap"
+    (found,) = warned(id, passport(PAYOUT, grant="payments.payout", caps=""))
+    assert "paid in EUR" in found
+    assert not warned(id, passport(LISTED))
+    amount = {"required_context": {"type": "object", "properties": {"amount": {"type": "integer"}}}}
+    assert warned(id, json_passport(), "--pack", json_pack("amount <= 5", **amount))
+    capped = json_pack(
+        "daily_total + amount <= limits.currency_limits[currency].daily_cap", **amount
+    )
+    assert not warned(id, json_passport(), "--pack", capped)
+    uncapped = json_passport({"currency_limits": {"USD": {"max_per_tx": 5}}})
+    assert "denies every" in warned(id, uncapped, "--pack", capped)[0]
+    assert warned("missing-limit", uncapped)
+
+
+def test_dodged_rule(warned, write, passport, json_pack):
+    id = "dodged-rule"
+    assert len(warned(id, json_pack("risk < 50", "!context.size || context.size < 5"))) == 2
+    assert not warned(id, json_pack("payee != 'x'", "context.size < 5"))
+    assert not warned(id, json_pack("risk < 50", "risk is not empty"))
+    text = pack('context { n: int? }\n  rule r: has n implies n < 5 else a.b "x"')
+    assert warned(id, write("p.oap", text)) == ["4: a request that omits `n` passes the rule `r`"]
+    assert not warned(id, write("p.oap", text.replace("has n implies n < 5", "not has n")))
+    assert warned(id, passport(LISTED, 'blocked_categories = ["arms"]')) == [
+        "8: a request that omits `item.category` is not held to `blocked_categories`"
+    ]
+    assert not warned(id, passport(LISTED))
+
+
+def test_lookalike_name(warned, json_passport):
+    disguised = ["\u0430cme", "ac\u200bme", "acme ", "a\u2011b", "a\u3164", "a\u00a0b", "\uff41b"]
+    honest = ["Müller & Søn", "Москва-1", "ソニー株式会社 Sony", "Nº 5", "Cafe\u0301"]
+    found = warned("lookalike-name", json_passport({"allowed_merchant_ids": disguised + honest}))
+    assert len(found) == len(disguised)
+    assert "U+0430 CYRILLIC SMALL LETTER A" in found[0]
+    assert not warned("lookalike-name", json_passport({"allowed_merchant_ids": honest}))
+
+
+def test_expired_passport(warned, json_passport):
+    assert warned("expired-passport", json_passport(expires_at="2020-01-01T00:00:00Z"))
+    assert not warned("expired-passport", json_passport(expires_at="2999-01-01T00:00:00Z"))
+
+
+def test_unbound_field(run, warned, tmp_path):
+    run("init", tmp_path)
+    level = tmp_path / "level.yaml"
+    level.write_text(level.read_text().replace("region: US", "regoin: US"))
+    assert "supplies no `region`" in warned("unbound-field", level)[0]
+
+
+def test_the_solvers_lints_are_reported(warned, write, passport):
+    caps = "currency_limits = { USD: { max_per_tx: 100, daily_cap: 50 } }"
+    assert warned("hidden-cap", passport(LISTED, caps=caps))
+    assert warned("grant-allows-nothing", passport(LISTED, caps="currency_limits = {}"))
+    text = pack('context { n: int(min: 1) }\n  rule r: n > 0 else a.b "x"')
+    assert len(warned("rule-never-denies", write("p.oap", text))) == 1
+
+
+def test_no_pack(warned, write, passport):
+    assert warned("no-pack", passport("x = 1", grant="email.send"))
+    properties = write("claims.oap", "property p: never allows amount > 5")
+    assert warned("no-pack", properties)
+    assert not warned("no-pack", properties, "--pack", "vault.transfer.v1")
+
+
+def test_not_granted(warned):
+    assert warned("not-granted", "l2", "--pack", "data.export.create.v1")
+    assert not warned("not-granted", "l5")
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_silenced"),
+    [
+        (["allowed_merchant_ids = [] # oapc: ignore empty-allowlist"], True),
+        (
+            [
+                "# oapc: ignore hidden-cap, empty-allowlist (open on purpose)",
+                "allowed_merchant_ids = []",
+            ],
+            True,
+        ),
+        (["allowed_merchant_ids = [] # oapc: ignore hidden-cap"], False),
+        (
+            ["max_items_per_tx = 5 # oapc: ignore empty-allowlist", "allowed_merchant_ids = []"],
+            False,
+        ),
+        (
+            ['allowed_merchant_ids = [], blocked_categories = ["# oapc: ignore empty-allowlist"]'],
+            False,
+        ),
+    ],
+)
+def test_a_comment_silences_one_id_on_one_line(warned, passport, lines, is_silenced):
+    assert (not warned("empty-allowlist", passport(*lines))) == is_silenced
+
+
+def test_no_comment_silences_an_error(run, passport):
+    assert run("check", passport("allowed_merchant_id = [] # oapc: ignore invalid")).status == 1
+
+
+def test_each_warning_has_an_entry_in_the_manual(root):
+    lines = (root / "docs" / "lints.md").read_text().splitlines()
+    assert {line[4:] for line in lines if line.startswith("### ")} == set(WARNINGS)
