@@ -29,7 +29,7 @@ FormatOption = Annotated[Format, typer.Option(help="The form of standard output.
 def command(
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[PATH]...", help="Test files or folders. By default, this folder."),
+        typer.Argument(metavar="PATH", help="Test files or folders. By default, this folder."),
     ] = None,
     coverage: Annotated[
         bool, typer.Option("--coverage", help="Show what was seen both true and false.")

@@ -12,6 +12,7 @@ from oapc.loader import LEVEL_FILE
 # The text is searched, not parsed, so that a test file with broken YAML is still taken for one.
 _KEY = re.compile(r"""(?m)(?:^[ \t-]*+|[{,] *+)["']?(\w++)["']? *+:""")
 _TOP_KEY = re.compile(r"(?m)^(\w++) *+:")
+_CORPUS_KEYS = {"cases", "kind", "messages"}
 
 
 def find_case_files(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
@@ -27,8 +28,11 @@ def find_case_files(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
                 continue
             text = read_source(file).text.lower()
             keys, top_keys = set(_KEY.findall(text)), set(_TOP_KEY.findall(text))
-            if "expect" in keys or ("cases" in top_keys and top_keys & {"passport", "source"}):
+            names_a_policy = top_keys & {"passport", "source"}
+            if keys >= _CORPUS_KEYS and not names_a_policy:
+                continue
+            if "expect" in keys or ("cases" in keys and names_a_policy):
                 found.setdefault(file.resolve(), file)
-            elif not {"cases", "messages"} <= keys:
+            else:
                 unknown.append(file)
     return list(found.values()), unknown

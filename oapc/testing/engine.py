@@ -48,21 +48,22 @@ def run_on_engine(command: Sequence[str], cases: Sequence[Case], timeout: float)
 
 
 async def _run(command: Sequence[str], cases: Sequence[Case], timeout: float) -> list[Result]:
-    results, process, breakdowns = [], None, 0
+    results, process = [], None
+    breakdowns: list[str] = []
     try:
         for number, case in enumerate(cases, 1):
-            if breakdowns == _BREAKDOWNS_IN_A_ROW:
-                gave_up = f"not run: the engine broke down {breakdowns} times in a row"
+            if len(breakdowns) == _BREAKDOWNS_IN_A_ROW:
+                gave_up = f"not run, after {len(breakdowns)} breakdowns in a row: {breakdowns[-1]}"
                 results.append(Result(case.name, case.span, Failure("an answer", gave_up)))
                 continue
             process = process or await _start(command)
             try:
                 failure = _judge(case, number, await _ask(process, case, number, timeout))
-                breakdowns = 0
+                breakdowns.clear()
             except _Breakdown as cause:
                 await _kill(process)
                 failure, process = Failure("an answer", str(cause)), None
-                breakdowns += 1
+                breakdowns.append(str(cause))
             results.append(Result(case.name, case.span, failure))
         if process and process.stdin:
             process.stdin.close()
