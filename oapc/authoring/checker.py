@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from oapc.analysis.lints import pack_lints, solver_lints
 from oapc.authoring import lints
 from oapc.authoring.folders import files_under
 from oapc.authoring.kinds import Kind, kind_of
@@ -79,6 +78,8 @@ class Checker:
     def check_file(self, path: Path, may_be_other: bool = False) -> None:
         with self._reporting(path):
             source = self._read(path)
+            if not path.is_file():  # A pipe can be read only once.
+                self.unsaved = {**self.unsaved, path.resolve(): source}
             kind = kind_of(source)
             if kind is None and not may_be_other:
                 parse_document(source)
@@ -149,7 +150,6 @@ class Checker:
         )
         for pack in module.final_packs:
             self._lint(path, [pack.warnings, *(lint(pack) for lint in lints.PACK_LINTS)])
-            self._add(path, pack_lints(pack))
         policies = list(self._policies(path, loader, module, level))
         for pack in (*module.final_packs, *(policy.pack for policy in policies)):
             if pack.imported and pack.span:
@@ -161,6 +161,7 @@ class Checker:
             self._lint(path, (lint(passport) for lint in lints.PASSPORT_LINTS))
         for policy in policies:
             self._policy(path, policy)
+        self._add(path, _solver_findings(module.final_packs, policies))
         if module.claims:
             self._properties(path, loader, module, [policy.pack for policy in policies])
 
@@ -174,17 +175,14 @@ class Checker:
             with self._reporting(path):
                 yield loader.policy(level or path, self.pack)
             return
+        packs = loader.granted_packs(module)
         for index, capability in enumerate(passport.capabilities):
-            span = passport.document.span("capabilities", index, "id")
             with self._reporting(path):
-                if id := passport.named_packs.get(capability):
-                    pack = module.granted.get(id) or loader.named_pack(id, module.folder, span)
-                else:
-                    pack = loader.standard_pack(capability)
-                if pack:
-                    yield replace(bind(passport, pack, pack), files=tuple(loader.files))
+                if pack := packs.get(capability):
+                    yield bind(passport, pack, pack)
                 else:
                     message = f"the limits of `{capability}` were not checked: it has no known pack"
+                    span = passport.document.span("capabilities", index, "id")
                     self._add(path, [warning("no-pack", message, span, "give one with --pack")])
 
     def _policy(self, path: Path, policy: Policy) -> None:
@@ -198,7 +196,6 @@ class Checker:
             return
         limits = resolve_limits(passport.document, pack)
         self._lint(path, (lint(policy, limits) for lint in lints.POLICY_LINTS))
-        self._add(path, solver_lints(policy))
 
     def _properties(self, path: Path, loader: Loader, module: Module, bound: list[Pack]) -> None:
         packs = [self.pack] if self.pack else bound or module.final_packs
@@ -210,3 +207,12 @@ class Checker:
             message = "the properties were not checked: no single pack follows from this file"
             span = span_of(module.source, module.claims[0].children[0])
             self._add(path, [warning("no-pack", message, span, "give one with --pack")])
+
+
+def _solver_findings(packs: list[Pack], policies: list[Policy]) -> Iterator[Diagnostic]:
+    from oapc.analysis.lints import pack_lints, solver_lints  # z3 is slow to import.
+
+    for pack in packs:
+        yield from pack_lints(pack)
+    for policy in policies:
+        yield from solver_lints(policy)

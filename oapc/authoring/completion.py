@@ -8,7 +8,7 @@ from pathlib import Path
 
 from oapc.authoring.conditions import limits_in
 from oapc.authoring.outline import Frame, declarations, frames_at
-from oapc.check.conditions import _PASSPORT
+from oapc.check.conditions import PASSPORT
 from oapc.check.passports import ATTRIBUTES
 from oapc.diagnostics import OapcError, Source, quote
 from oapc.loader import STANDARD_PACKS, Loader, builtin_pack, builtin_packs
@@ -124,7 +124,7 @@ class Buffer:
 def _in_condition(pack: Pack | None, frames: list[Frame], steps: list[str]) -> Names:
     if pack is None:
         return {}
-    roots = {"context": pack.context, "limits": pack.limits, "passport": _PASSPORT}
+    roots = {"context": pack.context, "limits": pack.limits, "passport": PASSPORT}
     if steps == ["limits"]:
         return _limits(pack)
     if steps[:1] == [""] and frames[-1].words[-1:] == ["]"]:  # As in `limits.table[key].`

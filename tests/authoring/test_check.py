@@ -81,6 +81,11 @@ def test_a_fault_in_an_imported_file_is_shown_once(run, passport, write, tmp_pat
     assert run("check", tmp_path, "--format", "json").json["errors"] == 1
 
 
+def test_standard_input_is_checked(run):
+    result = run("check", "-", stdin="let a = b")
+    assert (result.status, result.err.startswith("<stdin>:1:9: error")) == (1, True)
+
+
 def test_properties_are_typed(run, passport):
     result = run("check", passport(LISTED, before="property p: never allows amuont > 5\n"))
     assert (result.status, "did you mean `amount`?" in result.err) == (1, True)
