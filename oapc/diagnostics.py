@@ -4,11 +4,18 @@ from __future__ import annotations
 
 import difflib
 import json
+import re
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice, tee
 from typing import Literal
 
+from oapc import bounds
+
 _EXCERPT_WIDTH = 120
+_MESSAGE_WIDTH = 2_000
 _QUOTE_WIDTH = 80
 
 
@@ -16,6 +23,10 @@ _QUOTE_WIDTH = 80
 class Source:
     name: str
     text: str = field(repr=False)
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(end.end() for end in re.finditer("\n", self.text))]
 
 
 @dataclass(frozen=True)
@@ -28,11 +39,11 @@ class Span:
 
     @property
     def line(self) -> int:
-        return self.source.text.count("\n", 0, self.start) + 1
+        return bisect_right(self.source.line_starts, self.start)
 
     @property
     def column(self) -> int:
-        return self.start - self.source.text.rfind("\n", 0, self.start)
+        return self.start - self.source.line_starts[self.line - 1] + 1
 
     @property
     def text(self) -> str:
@@ -60,12 +71,12 @@ class Diagnostic:
 
     def __str__(self) -> str:
         label = self.severity if self.id == "invalid" else f"{self.severity}[{self.id}]"
-        lines = [f"{label}: {printable(self.message)}"]
+        lines = [f"{label}: {printable(_shortened(self.message, _MESSAGE_WIDTH))}"]
         if span := self.span:
             lines[0] = f"{printable(span.source.name)}:{span.line}:{span.column}: {lines[0]}"
             lines.append(span.excerpt())
         if self.help:
-            lines.append(f"  help: {printable(self.help)}")
+            lines.append(f"  help: {printable(_shortened(self.help, _MESSAGE_WIDTH))}")
         return "\n".join(lines)
 
 
@@ -93,10 +104,21 @@ def warning(id: str, message: str, span: Span | None, help: str | None = None) -
 
 
 def raise_errors(diagnostics: Iterable[Diagnostic]) -> None:
-    """Raise all the errors among the diagnostics at once, in the order of the file."""
-    errors = dict.fromkeys(found for found in diagnostics if found.severity == "error")
+    """Raise the errors among the diagnostics at once, in the order of the file."""
+    found = (each for each in diagnostics if each.severity == "error")
+    first = list(islice(found, bounds.ERRORS))
+    errors = sorted(dict.fromkeys(first), key=lambda each: each.span.start if each.span else 0)
+    if len(first) == bounds.ERRORS:
+        errors.append(Diagnostic(f"stopped at the limit of {bounds.ERRORS} errors"))
     if errors:
-        raise OapcError(*sorted(errors, key=lambda found: found.span.start if found.span else 0))
+        raise OapcError(*errors)
+
+
+def warnings_of(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
+    """The diagnostics, if none is an error."""
+    to_check, to_keep = tee(diagnostics)
+    raise_errors(to_check)
+    return tuple(to_keep)
 
 
 def closest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
@@ -122,5 +144,9 @@ def printable(text: str) -> str:
 
 def quote(value: object) -> str:
     """A user's value as short JSON, for a message."""
-    text = printable(json.dumps(value, ensure_ascii=False, default=str))
-    return text if len(text) <= _QUOTE_WIDTH else text[: _QUOTE_WIDTH - 1] + "…"
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    return _shortened(printable(text[: _QUOTE_WIDTH + 1]), _QUOTE_WIDTH)
+
+
+def _shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"

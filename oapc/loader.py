@@ -1,5 +1,6 @@
 """Finds and loads passports and packs, in any of their formats, and binds them."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -8,15 +9,13 @@ from pathlib import Path
 from oapc import bounds
 from oapc.check.limits import check_limits
 from oapc.check.module import Module, check_module
-from oapc.diagnostics import Diagnostic, Source, Span, UnreadableError, error, raise_errors, suggest
+from oapc.diagnostics import Diagnostic, Source, Span, UnreadableError, error, suggest, warnings_of
 from oapc.engine.policy import Policy
 from oapc.engine.runtime import Host
 from oapc.files.data import DATA_SUFFIXES, parse_document
 from oapc.files.document import Document
 from oapc.files.text import read_source, shipped
-from oapc.interop.counters import TABLE_NAMES, read_counters
 from oapc.interop.limits import resolve_limits
-from oapc.interop.pack_import import import_pack, is_pack
 from oapc.interop.passport_import import import_passport
 from oapc.model.pack import Pack
 from oapc.model.passport import Passport
@@ -69,9 +68,8 @@ def bind(passport: Passport, pack: Pack, own: Pack | None = None) -> Policy:
     """`own` is the pack that the passport was written for, if that is another one."""
     limits = resolve_limits(passport.document, pack)
     is_granted = set(pack.capabilities) <= set(passport.capabilities)
-    found = list(check_limits(limits, pack, own)) if is_granted else []
-    raise_errors(found)
-    return Policy(passport, pack, limits.values, limits.nested, warnings=tuple(found))
+    found = warnings_of(check_limits(limits, pack, own)) if is_granted else ()
+    return Policy(passport, pack, limits.values, limits.nested, warnings=found)
 
 
 @dataclass
@@ -148,7 +146,8 @@ class Loader:
         """The pack in `<id>.oap` beside the file that names it, else the built-in one."""
         beside = folder / f"{id}.oap"
         is_builtin = id in builtin_packs() and beside.resolve() == builtin_packs()[id].resolve()
-        if beside.parent == folder and not is_builtin and beside.is_file():
+        # Unlike Path.is_file, this does not raise for a name that is too long.
+        if beside.parent == folder and not is_builtin and os.path.isfile(beside):  # noqa: PTH113
             return self.module(beside, at=at).packs.get(id)
         return builtin_pack(id) if id in builtin_packs() else None
 
@@ -182,6 +181,10 @@ class Loader:
         source = self._source(path)
         if path.suffix.lower() not in DATA_SUFFIXES:
             return check_module(source, path.parent, self, pack)
+        # Keeps both OAP dialects out of the start-up of a passport in the language.
+        from oapc.interop.counters import TABLE_NAMES, read_counters
+        from oapc.interop.pack_import import import_pack, is_pack
+
         document = parse_document(source)
         if not is_pack(document.data):
             return Module(source, path.parent, passport=import_passport(document))

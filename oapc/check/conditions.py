@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from lark import Token
 
 from oapc.check.file import File, parts
-from oapc.check.values import pattern, scalar
+from oapc.check.values import Values, pattern, scalar
 from oapc.diagnostics import suggest
 from oapc.model import expr as e
 from oapc.model import types as t
@@ -20,7 +20,7 @@ from oapc.syntax.grammars import Node
 
 RESERVED_NAMES = ("context", "limits", "passport")
 
-_PASSPORT = Type(
+PASSPORT = Type(
     Kind.OBJECT,
     fields=(
         Field("passport_id", STRING),
@@ -85,7 +85,13 @@ class Checker:
 
     def _name(self, node: Node) -> Typed:
         (name,) = parts(node)
-        roots = {"context": self.pack.context, "limits": self.pack.limits, "passport": _PASSPORT}
+        roots = {"context": self.pack.context, "limits": self.pack.limits, "passport": PASSPORT}
+        declared = (self.variables, roots, self.pack.state, self.pack.context.by_name)
+        is_fixed = name in self.file.constants or name in t.ASSURANCE_LEVELS
+        if is_fixed and any(name in names for names in declared):
+            # Otherwise a request could supply what its author took for a constant.
+            help = f"rename one of the two, or write `context.{name}` for a field"
+            return self._mistake(name, f"`{name}` has two meanings here", help)
         if name in self.variables:
             return Typed(e.Variable(str(name)), self.variables[name])
         if name in roots:
@@ -95,19 +101,25 @@ class Checker:
         if name in self.pack.context.by_name:
             return self._field(node, Typed(e.Root("context"), self.pack.context), name)
         if name in self.file.constants:
-            value = self.file.constants[name]
-            return Typed(e.Constant(value), _type_of(value))
+            value = Values(self.file).read(name)
+            if (type_ := _type_of(value)) is ANY or (value and type_.item is ANY):
+                return self._mistake(name, f"`{name}` holds null, or values of different types")
+            return Typed(e.Constant(value), type_)
         if name in t.ASSURANCE_LEVELS:
             return Typed(e.Constant(str(name)), t.ASSURANCE)
         limits = (f"limits.{limit}" for limit in self.pack.limits.by_name)
         known = [*self.variables, *roots, *self.pack.state, *self.pack.context.by_name, *limits]
-        return self._mistake(name, f"unknown name `{name}`", suggest(name, known))
+        meant = f"limits.{name}" if name in self.pack.limits.by_name else name
+        return self._mistake(name, f"unknown name `{name}`", suggest(meant, known))
 
     def _recall(self, node: Node, name: str, last_key: Typed | None) -> Typed:
         """A counter under the request's own keys, or with its last key given."""
         counter = self.pack.state[name]
         if last_key and not counter.keys:
             return self._mistake(node, f"the counter `{name}` has no key")
+        if last_key:
+            stored = self.pack.context.at(counter.keys[-1]) or ANY
+            self._comparable(Typed(e.Variable("key"), stored), last_key, node)
         keys = []
         for path in counter.keys[:-1] if last_key else counter.keys:
             key = Typed(e.Root("context"), self.pack.context)
@@ -209,7 +221,7 @@ class Checker:
         if counter := self._counter_named(collection_node):
             if item.type.kind not in (Kind.STRING, Kind.INT, Kind.ANY):
                 self.file.report(item_node, "a counter's key is a string or an integer")
-            total = self._recall(node, counter, item)
+            total = self._recall(collection_node, counter, item)
             return self._test(node, Op.GREATER, total, Typed(e.Constant(0), INT), negate=negate)
         collection = self._expect(collection_node, Kind.LIST, Kind.OBJECT)
         member = STRING if collection.type.kind is Kind.OBJECT else collection.type.item or ANY

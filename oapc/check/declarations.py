@@ -9,6 +9,7 @@ from oapc import bounds
 from oapc.check.file import File, parts
 from oapc.check.values import Values, name_of, pattern, string
 from oapc.diagnostics import suggest
+from oapc.files.document import check_parts
 from oapc.model import types as t
 from oapc.model.formats import FORMATS
 from oapc.model.state import DURATION_UNITS, Counter, FieldPath, Window
@@ -56,6 +57,7 @@ def check_fields(
             file.report(default, "only a limit that is not optional can have a default")
         elif default is not None and defaults is not None:
             defaults[name] = _typed_value(file, default, type_, f"the default of `{name}`")
+    check_parts(len(fields), file.span(node))
     return replace(base, fields=tuple(fields.values()))
 
 
@@ -103,6 +105,9 @@ def _constrained(file: File, type_: Type, constraints: Node) -> Type:
         else:
             read = _typed_value(file, value, known[name][1], f"`{name}`")
             settings[known[name][0]] = tuple(read) if isinstance(read, list) else read
+    least, most = settings.get("minimum"), settings.get("maximum")
+    if least is not None and most is not None and least > most:
+        file.report(constraints, f"nothing is both at least {least} and at most {most}")
     return replace(type_, **settings)
 
 
@@ -116,12 +121,19 @@ def read_counter(file: File, measure: Node, context: Type | None) -> Counter:
         return tuple(map(str, parts(node)))
 
     key_nodes = (parts(keys) if keys else []) + (parts(head) if head.data == "seen" else [])
-    return Counter(
+    counter = Counter(
         amount=field(parts(head)[0], Kind.INT) if head.data == "sum" else None,
         keys=tuple(field(node, Kind.STRING, Kind.INT) for node in key_nodes),
         window=_window(file, window),
         only=only and (field(parts(only)[0], Kind.STRING), string(file, parts(only)[1])),
     )
+    if context and counter.only:
+        # A counter that never counts would leave its cap without effect.
+        type_, text = context.at(counter.only[0]) or t.ANY, counter.only[1]
+        if type_.kind is Kind.STRING and any(violations(type_, text)):
+            help = suggest(text, map(str, type_.choices or ()))
+            file.report(parts(only)[1], f"this field is never `{text}`", help)
+    return counter
 
 
 def _check_field(file: File, path: Node, type_: Type, kinds: tuple[Kind, ...]) -> None:

@@ -1,12 +1,14 @@
 """What the checks of one .oap file share: its source, its constants and its diagnostics."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NoReturn
 
 from lark import Token, Tree
 
-from oapc.diagnostics import Diagnostic, Source, Span, error
+from oapc import bounds
+from oapc.diagnostics import Diagnostic, Source, Span, error, raise_errors
 from oapc.syntax.grammars import Node, span_of
 
 
@@ -23,7 +25,12 @@ class File:
 
     def report(self, node: Node | Token, message: str, help: str | None = None) -> None:
         """Note an error and go on, so that one run shows them all."""
-        self.diagnostics.append(Diagnostic(message, self.span(node), help))
+        self.extend([Diagnostic(message, self.span(node), help)])
+
+    def extend(self, errors: Iterable[Diagnostic]) -> None:
+        self.diagnostics += islice(errors, bounds.ERRORS)
+        if len(self.diagnostics) >= bounds.ERRORS:
+            raise_errors(self.diagnostics)
 
     def stop(self, node: Node | Token, message: str) -> NoReturn:
         raise error(message, self.span(node))

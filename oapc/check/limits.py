@@ -1,8 +1,10 @@
 """A passport's limits against a pack's declaration of them."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
+from oapc import bounds
 from oapc.diagnostics import Diagnostic, Span, closest, quote, suggest, warning
 from oapc.files.document import Document, KeyPath, dotted, value_at
 from oapc.interop.limits import ALIASES, Limits
@@ -22,14 +24,16 @@ def check_grant(
     A passport `is_free` if it also has a free-form `limits`, which may hold the rest.
     """
     written = {**pack.defaults, **limits}
-    found = list(violations(pack.limits, written))
+    found = violations(pack.limits, written)
+    wanted = (v for v in found if v.problem != "missing" or not is_free)
+    faults = list(islice(wanted, 2 * bounds.ERRORS))
     meant = {
         (*v.path[:-1], closest(str(v.path[-1]), v.type.by_name))
-        for v in found
+        for v in faults
         if v.problem == "unknown"
     }
-    for violation in found:
-        if violation.problem != "missing" or not (is_free or violation.path in meant):
+    for violation in faults:
+        if violation.problem != "missing" or violation.path not in meant:
             yield _diagnostic(violation, written, document.span(*path, *violation.path))
     # Only the passport's text tells 500.00, which is probably dollars, from the integer 500.
     for where, value in _scalars(limits):

@@ -123,9 +123,9 @@ class _Passes:
             try:
                 self.module.passport = import_passport(document)
             except OapcError as cause:
-                self.file.diagnostics += cause.diagnostics
+                self.file.extend(cause.diagnostics)
             else:
-                self.file.diagnostics += language_faults(document)
+                self.file.extend(language_faults(document))
 
     def _packs_of_grant(self, capability: str, via: Node | None) -> tuple[Pack | None, Pack | None]:
         chosen = self.chosen

@@ -7,6 +7,7 @@ from oapc.check.declarations import check_fields, read_counter
 from oapc.check.file import File, parts, subtrees
 from oapc.check.values import name_of, string
 from oapc.diagnostics import suggest
+from oapc.files.document import check_parts
 from oapc.model.decision import ALLOWED
 from oapc.model.expr import check_size
 from oapc.model.pack import Pack, Rule
@@ -68,6 +69,7 @@ def _state(file: File, node: Node, pack: Pack) -> Pack:
         for name, measure in map(parts, parts(block)):
             if file.is_new(name, {*state, *pack.context.by_name, *RESERVED_NAMES}, name, "name"):
                 state[str(name)] = read_counter(file, measure, pack.context)
+            check_parts(len(state), file.span(name))
     return replace(pack, state=state)
 
 
@@ -76,6 +78,7 @@ def _rules(file: File, node: Node, pack: Pack) -> Pack:
     for name, condition, code_node, message in map(parts, subtrees(node, "rule")):
         file.is_new(name, names, name, "rule")
         names.add(name)
+        check_parts(len(names), file.span(name))
         if (code := name_of(file, code_node)) == ALLOWED.code:
             file.report(code_node, f"`{code}` cannot be the code of a denial")
         checked = Checker(file, pack).condition(condition)

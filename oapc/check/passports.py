@@ -15,7 +15,7 @@ from oapc.diagnostics import suggest
 from oapc.files.document import Document
 from oapc.interop.limits import write_defaults
 from oapc.model.pack import Pack
-from oapc.model.passport import PACKS_KEY
+from oapc.model.passport import DEFAULTS, PACKS_KEY
 from oapc.syntax.grammars import Node
 
 ATTRIBUTES = {
@@ -34,15 +34,6 @@ ATTRIBUTES = {
     "version": "version",
     "metadata": "metadata",
     "limits": "limits",
-}
-# Fixed, so that a passport compiles to the same bytes every time.
-DEFAULTS = {
-    "kind": "template",
-    "spec_version": "oap/1.0",
-    "status": "active",
-    "created_at": "1970-01-01T00:00:00Z",
-    "updated_at": "1970-01-01T00:00:00Z",
-    "version": "1.0.0",
 }
 WORD_ATTRIBUTES = ("kind", "status", "assurance")
 
@@ -135,7 +126,7 @@ def _grant(
         help = f"it is for {', '.join(pack.capabilities)}"
         file.report(via or identifier, f"{pack.id} is not a pack for `{capability}`", help)
     elif pack:
-        file.diagnostics += check_grant(limits, pack, document, path, is_free)
+        file.extend(check_grant(limits, pack, document, path, is_free))
     unchecked = data["limits"].get(capability, {})
     if not isinstance(unchecked, dict) or limits.keys() & unchecked.keys():
         file.report(identifier, f"`limits` and this grant both set the limits of {capability}")

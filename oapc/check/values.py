@@ -9,7 +9,7 @@ from lark import Token
 from oapc import bounds
 from oapc.check.file import File, parts
 from oapc.diagnostics import suggest
-from oapc.files.document import KeyPath, check_digits, check_length
+from oapc.files.document import KeyPath, check_digits
 from oapc.model.money import EXPONENTS, to_minor_units
 from oapc.model.patterns import Pattern
 from oapc.model.types import ASSURANCE_LEVELS
@@ -36,7 +36,6 @@ class Values:
         if node.data == "negative":
             return -self.read(parts(node)[0], path)
         if node.data == "list":
-            check_length(len(node.children), self.file.span(node))
             return [self.read(item, (*path, index)) for index, item in enumerate(node.children)]
         return self.entries(parts(node), path)
 

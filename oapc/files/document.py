@@ -1,5 +1,6 @@
 """Data read from a file, which can say where each of its values stands."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,7 @@ from oapc.diagnostics import OapcError, Source, Span, error
 
 KeyPath = tuple[str | int, ...]
 Places = Mapping[KeyPath, tuple[int, int]]
+DATA_TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[{}\[\],]|[^\s{}\[\],:"]+')
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,25 @@ def check_nesting(depth: int, span: Span) -> None:
 def check_length(length: int, span: Span) -> None:
     if length > bounds.LIST_LENGTH:
         raise error(f"this list is longer than the limit of {bounds.LIST_LENGTH:,} items", span)
+
+
+def check_parts(count: int, span: Span) -> None:
+    if count > bounds.BLOCK_PARTS:
+        raise error(f"this has more parts than the limit of {bounds.BLOCK_PARTS:,}", span)
+
+
+def check_tokens(source: Source, token: re.Pattern[str]) -> None:
+    """A quick look at a large file, before a parser spends much more on each of its tokens."""
+    if len(source.text) <= bounds.LIST_LENGTH:
+        return
+    commas = 0
+    for count, found in enumerate(token.finditer(source.text)):
+        commas = 0 if (text := found.group()) in "[]{}" else commas + (text == ",")
+        if commas > bounds.LIST_LENGTH:
+            check_length(commas, Span(source, *found.span()))
+        if count == bounds.FILE_TOKENS:
+            limit = f"{bounds.FILE_TOKENS:,} tokens"
+            raise error(f"this file is over the limit of {limit}", Span(source, *found.span()))
 
 
 def check_digits(number: str, span: Span) -> None:

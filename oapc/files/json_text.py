@@ -9,21 +9,23 @@ from typing import Any
 from oapc import bounds
 from oapc.diagnostics import Source, Span, error
 from oapc.files.document import (
+    DATA_TOKEN,
     Document,
     KeyPath,
     Places,
     check_digits,
     check_length,
     check_nesting,
+    check_tokens,
     duplicate_key,
 )
 
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\],]|[^\s{}\[\],:"]+')
 _CONTENT = re.compile(r"\S")
 _TOO_LARGE = 10**bounds.INTEGER_DIGITS
 
 
 def parse_json(source: Source) -> Document:
+    check_tokens(source, DATA_TOKEN)
     document, end = _value_at(source, 0)
     if extra := _CONTENT.search(source.text, end):
         raise error("not valid JSON: text follows the value", Span(source, *extra.span()))
@@ -80,7 +82,7 @@ def _places(source: Source, start: int) -> Places:
     places: dict[KeyPath, tuple[int, int]] = {}
     path: list[str | int] = []
     awaits_key = False
-    for token in _TOKEN.finditer(source.text, start):
+    for token in DATA_TOKEN.finditer(source.text, start):
         text, span = token.group(), Span(source, *token.span())
         if text in "]}":
             path.pop()

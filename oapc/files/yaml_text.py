@@ -8,23 +8,26 @@ import yaml
 from oapc import bounds
 from oapc.diagnostics import Source, Span, error
 from oapc.files.document import (
+    DATA_TOKEN,
     Document,
     KeyPath,
     check_digits,
     check_length,
     check_nesting,
+    check_tokens,
     duplicate_key,
 )
 
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 # A leading zero marks an account number or a code, which must stay text.
-_INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]*(_[0-9]+)*)")
+_INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]*+(?:_[0-9]++)*+)")
 _FLOAT = re.compile(_INTEGER.pattern + r"(\.[0-9]+([eE][-+]?[0-9]+)?|[eE][-+][0-9]+)")
 _SPECIAL_FLOATS = {".nan": "nan", ".inf": "inf", "-.inf": "-inf"}
 _STRING_TAG = "tag:yaml.org,2002:str"
 
 
 def parse_yaml(source: Source) -> Document:
+    check_tokens(source, DATA_TOKEN)
     reader = _Reader(source)
     try:
         return Document(source, reader.document(), lambda: reader.places)

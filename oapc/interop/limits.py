@@ -50,7 +50,7 @@ def resolve_limits(document: Document, pack: Pack) -> Limits:
     for key, value in document.data["limits"].items():
         for part in reversed(key.split(".", bounds.NESTING)):
             value = {part: value}
-        _merge(nested, _whole_numbers(value), document, ("limits", key))
+        _merge(nested, whole_numbers(value), document, ("limits", key))
     holders = list(pack.capabilities)
     # OAP's own local evaluator keeps limits under the pack's id, less its version.
     if "." in (stem := pack.id.rpartition(".v")[0]) and stem not in holders:
@@ -63,7 +63,7 @@ def resolve_limits(document: Document, pack: Pack) -> Limits:
             if not isinstance(under, dict):
                 message = f"the limits of {holder} must be an object"
                 raise document.error(("limits", holder), message)
-        _merge(granted, _whole_numbers(under), document, ("limits", holder))
+        _merge(granted, whole_numbers(under), document, ("limits", holder))
     where = ("limits", *pack.capabilities[:1])
     granted = _with_aliases(granted, document, where)
     written = _with_aliases(nested, document, where) | granted
@@ -74,7 +74,7 @@ def resolve_limits(document: Document, pack: Pack) -> Limits:
 
 def keyed_limits(passport: Passport) -> dict[str, Any]:
     """A copy of the limits, with `payments`, `charge` spelt `payments.charge` for each grant."""
-    limits: dict[str, Any] = _whole_numbers(passport.data["limits"])
+    limits: dict[str, Any] = whole_numbers(passport.data["limits"])
     for capability in sorted(passport.capabilities, key=len, reverse=True):
         if "." in capability and (found := _take(limits, capability.split("."))) is not None:
             _merge(limits, {capability: found}, passport.document, ("limits", capability))
@@ -133,10 +133,10 @@ def _split_recipients(limits: dict[str, Any], document: Document, where: KeyPath
     return limits | {"allowed_recipients": names}
 
 
-def _whole_numbers(value: Any) -> Any:
+def whole_numbers(value: Any) -> Any:
     """A copy in which 100.0 is 100."""
     if isinstance(value, dict):
-        return {key: _whole_numbers(item) for key, item in value.items()}
+        return {key: whole_numbers(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [item if type(item) is str else _whole_numbers(item) for item in value]
+        return [item if type(item) is str else whole_numbers(item) for item in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from oapc import bounds
 from oapc.diagnostics import (
     Diagnostic,
     OapcError,
@@ -16,7 +17,7 @@ from oapc.diagnostics import (
     raise_errors,
     warning,
 )
-from oapc.files.document import Document, KeyPath
+from oapc.files.document import Document, KeyPath, check_parts
 from oapc.interop.counters import read_counters, standard_counters
 from oapc.interop.javascript_dialect import lower_expression
 from oapc.interop.names import UnsupportedError, Vocabulary
@@ -84,6 +85,9 @@ def is_pack(data: object) -> bool:
 def import_pack(document: Document, user_counters: Mapping[str, Counter]) -> Pack:
     raise_errors(_structural_errors(document))
     data = document.data
+    for key in ("evaluation_rules", "required_fields", "limits_required"):
+        if len(data.get(key, ())) > bounds.BLOCK_PARTS:
+            check_parts(len(data[key]), document.span(key))
     context = _required(
         import_schema(document, "required_context"), data.get("required_fields", [])
     )

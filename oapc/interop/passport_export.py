@@ -7,14 +7,14 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from oapc.check.passports import ATTRIBUTES, DEFAULTS, WORD_ATTRIBUTES, derived_id
+from oapc.check.passports import ATTRIBUTES, WORD_ATTRIBUTES, derived_id
 from oapc.diagnostics import raise_errors
 from oapc.files.document import KeyPath
 from oapc.interop.limits import ALIASES, keyed_limits, write_defaults
 from oapc.interop.passport_import import language_faults
 from oapc.model.money import EXPONENTS, format_money
 from oapc.model.pack import Pack
-from oapc.model.passport import PACKS_KEY, Passport
+from oapc.model.passport import DEFAULTS, PACKS_KEY, Passport
 from oapc.model.types import ANY, ASSURANCE_LEVELS, Type, violations
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")

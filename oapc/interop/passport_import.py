@@ -2,15 +2,26 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 from typing import Any
 
 from oapc.diagnostics import Diagnostic, closest, quote, raise_errors, suggest, warning
 from oapc.files.document import Document, dotted
-from oapc.model.passport import PACKS_KEY, Passport
+from oapc.model.passport import DEFAULTS, PACKS_KEY, Passport
 from oapc.model.patterns import Pattern
-from oapc.model.types import ASSURANCE, BOOL, OBJECT, STRING, Field, Kind, Type, record, violations
+from oapc.model.types import (
+    ANY,
+    ASSURANCE,
+    BOOL,
+    OBJECT,
+    STRING,
+    Field,
+    Kind,
+    Type,
+    record,
+    violations,
+)
 
 
 def _one_of(*choices: str) -> Type:
@@ -42,8 +53,8 @@ _ESSENTIAL = record(
 )
 # The rest of OAP's schema, which real passports often bend. A fault here is a warning.
 _CONVENTIONAL = record(
-    **{f"{name}_": Type(Kind.ANY) for name in ("owner_id", "assurance_level", "status", "limits")},
-    **{f"{name}_": Type(Kind.ANY) for name in ("metadata", "expires_at", "never_expires")},
+    **{f"{name}_": ANY for name in ("owner_id", "assurance_level", "status", "limits")},
+    **{f"{name}_": ANY for name in ("metadata", "expires_at", "never_expires")},
     passport_id_=_UUID,
     template_id_=_UUID,
     parent_agent_id_=_UUID,
@@ -64,9 +75,12 @@ def import_passport(document: Document) -> Passport:
     return Passport(document)
 
 
-def convention_faults(document: Document) -> Iterator[Diagnostic]:
+def convention_faults(document: Document, waived: Container[str] = ()) -> Iterator[Diagnostic]:
     """Departures from OAP's schema that change no decision."""
-    for violation in violations(replace(_CONVENTIONAL, closed=True), document.data):
+    fields = (Field(f.name, ANY, False) if f.name in waived else f for f in _CONVENTIONAL.fields)
+    for violation in violations(
+        Type(Kind.OBJECT, fields=tuple(fields), closed=True), document.data
+    ):
         span = document.span(*violation.path)
         if violation.problem == "unknown":
             match = closest(str(violation.path[-1]), _CONVENTIONAL.by_name)
@@ -78,9 +92,10 @@ def convention_faults(document: Document) -> Iterator[Diagnostic]:
 
 def language_faults(document: Document) -> Iterator[Diagnostic]:
     """What the language compiles must be valid OAP, except that real ids are often not UUIDs."""
-    for fault in convention_faults(document):
-        if str(_UUID) not in fault.message:
-            yield replace(fault, severity="error", id="invalid")
+    ids = [field.name for field in _CONVENTIONAL.fields if field.type is _UUID]
+    unstated = [key for key, value in DEFAULTS.items() if document.data.get(key) == value]
+    for fault in convention_faults(document, waived=[*ids, *unstated]):
+        yield replace(fault, severity="error", id="invalid")
 
 
 def _errors(document: Document) -> Iterator[Diagnostic]:

@@ -125,7 +125,8 @@ class _Lowering:
     def _member(self, item_node: Node, collection: Node, span: Span) -> e.Expr:
         item = self.value(item_node)
         if counter := self._indexed_name(collection, self.vocabulary.counters.__contains__):
-            return self.vocabulary.seen(counter[0], (*counter[1], item), span)
+            keys, place = (*counter[1], item), span_of(self.source, collection)
+            return replace(self.vocabulary.seen(counter[0], keys, place), span=span)
         if (name := name_in(collection)) and self._is_outside(name):
             return e.Apply(Op.IN, (item, e.HostCall(name, "fact", ())), span=span)
         return e.Apply(Op.IN, (item, self.value(collection)), span=span)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from oapc import bounds
-from oapc.files.document import Document, KeyPath
+from oapc.files.document import Document, KeyPath, check_parts
 from oapc.model.formats import FORMATS
 from oapc.model.patterns import Pattern
 from oapc.model.types import ANY, Field, Kind, Type, has_kind
@@ -149,8 +149,10 @@ def _members(type_: Type, rest: dict[str, Any], document: Document, path: KeyPat
         return type_
     for keyword in ("properties", "required", "additionalProperties"):
         rest.pop(keyword, None)
-    fields = []
-    for name in dict.fromkeys([*properties, *required]):
+    names, fields = dict.fromkeys([*properties, *required]), []
+    if len(names) > bounds.BLOCK_PARTS:
+        check_parts(len(names), document.span(*path))
+    for name in names:
         member = _compile(properties.get(name, others), document, (*path, "properties", name))
         fields.append(Field(name, member, name in required))
     is_typed = not isinstance(others, bool) and others != {}

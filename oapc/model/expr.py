@@ -196,12 +196,16 @@ def walk(expr: Expr) -> Iterator[Expr]:
 
 def check_size(condition: Expr) -> None:
     """Every back end recurses over a condition, and JavaScript's `||` can repeat its operands."""
-    pending = [(condition, 1)]
+    pending = [(condition, 1, 0)]
     for _ in range(bounds.RULE_OPERATIONS):
-        node, depth = pending.pop()
+        node, depth, loops = pending.pop()
         if depth > 2 * bounds.NESTING:
             raise error(f"nesting is deeper than the limit of {bounds.NESTING}", condition.span)
-        pending += [(child, depth + 1) for child in children(node)]
+        # Each loop inside another multiplies the cost of a decision by a list's length.
+        if (loops := loops + isinstance(node, Quantifier)) > bounds.QUANTIFIER_NESTING:
+            most = bounds.QUANTIFIER_NESTING
+            raise error(f"`any` and `all` nest deeper than the limit of {most}", condition.span)
+        pending += [(child, depth + 1, loops) for child in children(node)]
         if not pending:
             return
     limit = f"{bounds.RULE_OPERATIONS:,}"

@@ -8,6 +8,7 @@ from decimal import Decimal
 from enum import Enum
 from typing import Any, assert_never
 
+from oapc import bounds
 from oapc.model.operations import ABSENT, fail
 from oapc.model.patterns import WHITESPACE
 
@@ -252,6 +253,8 @@ def _replace(whole: Any, old: Any, new: Any) -> str:
     if start < 0:
         return _from_units(units)
     before, after = units[:start], units[start + len(found) :]
+    if len(units) * _string(new).count("$") > bounds.FILE_BYTES:
+        fail("`replace` would make too long a string")
     inserts = {"$$": "$", "$&": found, "$`": before, "$'": after}
     inserted = re.sub(r"\$[$&`']", lambda mark: inserts[mark.group()], _units(new))
     return _from_units(before + inserted + after)

@@ -9,6 +9,15 @@ from oapc.model.operations import timestamp
 
 PACKS_KEY = "oapc_packs"
 """The key in `metadata` that keeps each grant's `via`, for which OAP has no field."""
+# Fixed, so that a passport compiles to the same bytes every time.
+DEFAULTS = {
+    "kind": "template",
+    "spec_version": "oap/1.0",
+    "status": "active",
+    "created_at": "1970-01-01T00:00:00Z",
+    "updated_at": "1970-01-01T00:00:00Z",
+    "version": "1.0.0",
+}
 
 
 @dataclass(frozen=True)

@@ -187,13 +187,18 @@ def _cannot_backtrack(regex: Regex) -> bool:
     if not isinstance(regex, Chain):
         return False
     repeats = [part for part in regex.parts if isinstance(part, Repeat)]
-    flat = [part.part if isinstance(part, Repeat) else part for part in regex.parts]
     return (
-        all(isinstance(part, Characters | Anchor) for part in flat)
+        all(map(_is_flat, regex.parts))
         and sum(repeat.least for repeat in repeats) <= 100
         and sum(repeat.least != repeat.most for repeat in repeats)
         <= (regex.parts[:1] == (Anchor.START,))
     )
+
+
+def _is_flat(part: Regex) -> bool:
+    if isinstance(part, Repeat) and (part.least, part.most) == (0, 1):
+        return isinstance(part.part, Characters) or _cannot_backtrack(part.part)
+    return isinstance(part.part if isinstance(part, Repeat) else part, Characters | Anchor)
 
 
 def _write(regex: Regex, code_point: str, end: str) -> str:

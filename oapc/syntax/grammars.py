@@ -1,6 +1,7 @@
 """LALR parsers for the grammars in spec/, with syntax errors as diagnostics."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -10,12 +11,14 @@ from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, Unexp
 from lark.lark import PostLex
 
 from oapc.diagnostics import OapcError, Source, Span, closest, error
-from oapc.files.document import check_nesting
+from oapc.files.document import check_length, check_nesting, check_parts, check_tokens
 from oapc.files.text import shipped
 
 Node = Tree[Token]
 
 _STARTS = {"oap": ["start", "measure"], "pattern": ["choice"]}
+_DATA = ("list", "items", "record")
+_TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|#.*|\w+|\S')
 _TERMINAL_NAMES = {
     "NAME": "a name",
     "STRING": "a string in double quotes",
@@ -60,6 +63,7 @@ def _cache_file(name: str) -> str | bool:
 
 
 def parse(grammar: str, source: Source, start: str = "start") -> Node:
+    check_tokens(source, _TOKEN)
     try:
         tree = parser(grammar).parse(source.text, start)
     except UnexpectedInput as cause:
@@ -68,7 +72,8 @@ def parse(grammar: str, source: Source, start: str = "start") -> Node:
     while pending:
         node, depth = pending.pop()
         if not node.meta.empty:
-            check_nesting(depth, span_of(source, node))
+            check_nesting(depth, span := span_of(source, node))
+            (check_length if node.data in _DATA else check_parts)(len(node.children), span)
         pending += [(child, depth + 1) for child in node.children if isinstance(child, Tree)]
     return tree
 

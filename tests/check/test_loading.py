@@ -1,0 +1,53 @@
+"""Which pack a passport is bound to, and what loading brings with it."""
+
+import subprocess
+import sys
+
+import pytest
+from generated import passport_for
+
+import oapc
+
+OWN = 'pack own.v1 { capability x limits { most: int = 1 } rule r: limits.most < 5 else x.no "No" }'
+AGENT = 'passport a { owner org "acme" assurance L0 grant x via own.v1 { most = MOST } }'
+
+
+def test_a_grant_finds_its_pack_beside_the_passport_or_by_import(write):
+    write("beside/own.v1.oap", OWN)
+    assert oapc.load(write("beside/p.oap", f"let MOST = 4 {AGENT}")).decide({}).allow
+    write("lib/shared.oap", f"let MOST = 5 {OWN}")
+    policy = oapc.load(write("p.oap", f'import "lib/shared.oap" {AGENT}'))
+    assert policy.decide({}).code == "x.no"
+    assert [path.name for path in policy.files] == ["p.oap", "shared.oap"]
+
+
+def test_another_pack_warns_of_a_limit_that_it_never_reads():
+    (warning,) = oapc.load("l4", "finance.payment.charge.v1").warnings
+    assert "never reads the limit `audit_code_required`" in str(warning)
+
+
+def test_several_capabilities_need_a_choice_of_pack(write):
+    path = write("p.json", passport_for(["data.export", "payments.charge"], {}))
+    with pytest.raises(oapc.OapcError, match="choose one with --pack"):
+        oapc.load(path)
+    assert oapc.load(path, "data.export.create.v1").pack.id == "data.export.create.v1"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["l44"], "did you mean `l4`"),
+        (["absent.oap"], "cannot read absent.oap"),
+        (["l4", "vault.transfer"], "did you mean `vault.transfer.v1`"),
+    ],
+)
+def test_an_unknown_name_gets_a_suggestion(arguments, message):
+    with pytest.raises(oapc.OapcError, match=message):
+        oapc.load(*arguments)
+
+
+def test_loading_and_deciding_import_no_heavy_library():
+    code = "import sys, oapc; oapc.load('l4').decide({}); print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    heavy = {"z3", "numpy", "typer", "pydantic", "openai", "mcp", "jsonschema", "rich", "re2"}
+    assert loaded & {"oapc", *heavy} == {"oapc"}

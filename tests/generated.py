@@ -1,0 +1,233 @@
+"""Generated policies, requests and state, for the tests that compare two evaluators."""
+
+import json
+from dataclasses import dataclass
+from random import Random
+
+from hypothesis import strategies as st
+
+from oapc.model import expr as e
+from oapc.model.types import ASSURANCE_LEVELS, Kind, violations
+
+WORDS = ["a", "b", "ab", "", "USD", "L2", "it's \\ \n", "é😀"]
+NUMBERS = [0, 1, 2, 3, 5, 100, -1, 2**53 + 1, 10**30]
+
+json_values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=4),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(WORDS), inner, max_size=3)
+    ),
+    max_leaves=5,
+)
+junk_lists = st.lists(json_values, min_size=1, max_size=3)
+# A seed, where one draw for each choice would make a request cost more than its decision.
+seeded = st.randoms(use_true_random=True)
+
+DECLARATIONS = """
+  capability test.act
+  context {
+    n: int, m: int(min: 0, max: 100), score: number, flag: bool, level: assurance
+    s: string, code: string(pattern: /[a-z]*|USD/, max_length: 3), length: int(one_of: [1, 2])
+    opt_n: int?, opt_s: string?, opt_flag: bool?, opt_list: list<int>?
+    names: list<string>, tags: map<int>
+    items: list<{ qty: int, ok: bool, tag: string? }>(max_length: 3)
+    inner: { n: int, s: string? }?
+  }
+  limits {
+    cap: int = 3, on: bool = true, least: assurance = L1, allowed: list<string> = []
+    needed: bool, listed: list<string>, ratio: number, counts: list<int>
+    opt_cap: int?, caps: map<{ most: int, label: string? }>
+  }
+  state {
+    spent = sum n by s per day, calls = count for 1h, keys = seen code for ever
+    pairs = count by s and m where code == "a" for 5m
+  }
+"""
+_ATOMS = {
+    "int": "n m length limits.cap spent calls pairs limits.caps[s].most limits.caps.a.most tags[s]",
+    "number": "score limits.ratio 0.1 2.5 -0.5 9007199254740992.0",
+    "string": "s code passport.owner_id",
+    "bool": "flag limits.on limits.needed true false",
+    "strings": 'names limits.allowed limits.listed passport.regions ["a","b"] [] [s,code]',
+    "ints": "limits.counts [1,2] [n,m]",
+    "level": "level limits.least passport.assurance_level",
+}
+_OPTIONAL = {
+    "opt_n": "int",
+    "opt_s": "string",
+    "opt_flag": "bool",
+    "opt_list": "ints",
+    "inner.n": "int",
+    "inner.s": "string",
+    "limits.opt_cap": "int",
+    "limits.caps[s].label": "string",
+    "tags[s]": "int",
+    "tags[code]": "int",
+}
+_FORMS = {
+    "int": [
+        *(f"({{int}} {op} {{int}})" for op in "+-*/%"),
+        *("(-{int})", "length({string})", "length({strings})", "spent[{string}]", "pairs[{int}]"),
+    ],
+    "bool": [
+        *(f"{{int}} {op} {{int}}" for op in ("==", "!=", "<", "<=", ">", ">=")),
+        *(f"{{string}} {op} {{string}}" for op in ("==", "!=", "contains", "starts_with")),
+        *(f"({{bool}}) {op} ({{bool}})" for op in ("and", "or", "implies") * 3),
+        *("{number} <= {int}", "{number} == {int}", "{number} > {number}", "{level} >= {level}"),
+        *("{string} in {strings}", "{string} not in {strings}", "{int} in {ints}", "{level} < L3"),
+        *("{number} in {ints}", "{string} in limits.caps", "{string} not in keys", "not ({bool})"),
+        *("{strings} is empty", "{string} is not empty", "tags is empty", "({bool}) == flag"),
+        *("{string} matches /a+|b/", "{string} contains /[^a]b?/", "{string} ends_with {string}"),
+    ],
+}
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """Writes well-typed conditions over DECLARATIONS."""
+
+    random: Random
+    depth: int = 3
+    known: tuple = ()
+    """Further values in scope, each with its type."""
+
+    def __getitem__(self, kind):
+        pick = self.random.choice
+        if self.depth and kind in _FORMS and self.random.random() < (kind == "bool") * 0.6 + 0.3:
+            if kind == "bool" and self.random.random() < 0.4:
+                return pick([self._guarded, self._quantified])()
+            return pick(_FORMS[kind]).format_map(self._inner())
+        near = [text for text, type_ in self.known if type_ == kind]
+        literals = {"int": NUMBERS, "string": WORDS}.get(kind, [])
+        atoms = _ATOMS[kind].split()
+        return pick(pick([atoms, near or atoms, near or [*map(json.dumps, literals)] or atoms]))
+
+    def _inner(self, *known):
+        return Conditions(self.random, self.depth - 1, (*self.known, *known))
+
+    def _guarded(self):
+        optional = {**_OPTIONAL, **{text: "string" for text, t in self.known if t == "optional"}}
+        place = self.random.choice([*optional])
+        form = self.random.choice(["has {} and ({})", "has {} implies ({})", "not has {} or ({})"])
+        return form.format(place, self._inner((place, optional[place]))["bool"])
+
+    def _quantified(self):
+        name = self.random.choice(["x", "OR", "daily_total"]) + "_" * self.depth
+        members = [(f"{name}.qty", "int"), (f"{name}.ok", "bool"), (f"{name}.tag", "optional")]
+        over = [("items", members), (self._inner()["strings"], [(name, "string")])]
+        items, known = self.random.choice(over)
+        body = self._inner(*known)["bool"]
+        return f"{self.random.choice(['any', 'all'])}({body} for {name} in {items})"
+
+
+@st.composite
+def packs(draw):
+    conditions = Conditions(draw(seeded), depth=draw(st.integers(1, 4)))
+    rules = (f'rule r{n}: {conditions["bool"]} else test.no{n} "No"' for n in range(6))
+    return "\n".join(["pack test.v1 {", DECLARATIONS, *rules, "}"])
+
+
+def passport_for(capabilities, limits, **rest):
+    return {
+        "passport_id": "550e8400-e29b-41d4-a716-446655440000",
+        "kind": "template",
+        "spec_version": "oap/1.0",
+        "owner_id": "a",
+        "owner_type": "org",
+        "assurance_level": "L3",
+        "status": "active",
+        "capabilities": [{"id": capability} for capability in capabilities],
+        "limits": limits,
+        "regions": ["US"],
+        "created_at": "2026-01-01T00:00:00Z",
+        "updated_at": "2026-01-01T00:00:00Z",
+        "version": "1.0.0",
+        **rest,
+    }
+
+
+@dataclass(frozen=True)
+class Sampler:
+    """Draws values of a type. Now and then it puts junk in a part's place, or leaves it out."""
+
+    random: Random
+    junk: list = ()
+    words: list = tuple(WORDS)
+
+    def value(self, type_):
+        pick = self.random.choice
+        if self.junk and self.random.random() < 0.01:
+            return pick(self.junk)
+        if type_.choices:
+            return pick(type_.choices)
+        if type_.kind is Kind.OBJECT:
+            return self._object(type_)
+        if type_.kind is Kind.LIST:
+            count = self.random.randint(type_.minimum or 0, 3)
+            return [
+                self.value(type_.item) if type_.item else pick(self.words) for _ in range(count)
+            ]
+        candidates = {
+            Kind.BOOL: [True, False],
+            Kind.INT: [*NUMBERS, 2.0, 1e22],
+            Kind.NUMBER: [*NUMBERS, 0.1, 2.5, 1e22, 2.0**53],
+            Kind.STRING: self.words,
+        }.get(type_.kind, [*self.junk, *self.words])
+        for _ in range(200):
+            if not any(violations(type_, value := pick(candidates))):
+                break
+        return value
+
+    def _object(self, type_):
+        chance = self.random.random
+        kept = [f for f in type_.fields if chance() < (0.995 if f.required else 0.6)]
+        others = self.random.sample(self.words, 4) if type_.item else []
+        members = {key: self.value(type_.item) for key in others}
+        return members | {field.name: self.value(field.type) for field in kept}
+
+
+@dataclass(frozen=True)
+class AnyHistory:
+    """Arbitrary totals, the same each time that one is asked for."""
+
+    seed: int
+    now: float = 1_800_000_000.5
+
+    def recall(self, counter, key):
+        keys = [part if type(part) is str else int(part) for part in key]
+        return Random(f"{self.seed} {counter.definition} {keys}").choice([0, 0, 0, 1, 2, 99])
+
+
+def words_of(pack):
+    """Strings with which a request can satisfy a public pack's patterns and rules."""
+    nodes = (node for rule in pack.rules for node in e.walk(rule.condition))
+    compared = [n.operands[-1] for n in nodes if isinstance(n, e.Apply) and not e.lookup_of(n)]
+    constants = [getattr(node, "value", None) for node in compared]
+    shaped = ["a-b", "USD", "US", "BTC-USD", "1.2.3", "a/b", "12345678_key", "https://a.example/b"]
+    times = ["2027-01-15T08:00:00Z", "2020-01-01T00:00:00Z", "*", "a*", ASSURANCE_LEVELS[1]]
+    return ["a", "ab", "", *shaped, *times, *(c for c in constants if isinstance(c, str))]
+
+
+def loose_limits(pack, sampler):
+    """Untyped limits for a public pack: mostly of the kind that their names suggest."""
+    random, words = sampler.random, sampler.words
+
+    def limit(name):
+        if random.random() < 0.1:
+            return random.choice([None, 0, 2, "a", "7", [], ["a"], [1, None], {}, True, [{}]])
+        if name.startswith(("max", "min", "msgs", "daily", "data_quality")):
+            return random.choice([0, 2, 100, 10**9])
+        if name.startswith(("require_d", "allow_", "compliance")):
+            return random.random() < 0.5
+        if name == "currency_limits":
+            return {"USD": {"max_per_tx": limit("max"), "daily_cap": limit("max")}}
+        if name == "acceptance_criteria":
+            return [{"id": word} for word in random.sample(words, random.randint(0, 1))]
+        return "L2" if "assurance" in name else random.sample(words, random.choice([0, 1, 9]))
+
+    return {name: limit(name) for name in sorted(pack.limits_read) if random.random() < 0.9}
+
+
+def outcome(decision):
+    """Messages may differ in how they name a place; the rest may not."""
+    return decision.allow, decision.code, decision.rule
