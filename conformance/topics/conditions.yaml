@@ -125,6 +125,42 @@ cases:
       pack test.v1 extends base.v1 { rule r: amount > 0 else test.no "No" }
     error: unknown name `amount`
 
+  - name: a field cannot stand in for a constant
+    cites: [EXPR-3, DECIDE-9]
+    source: |
+      let m = 5
+      pack test.v1 extends base.v1 {
+        rule r: n <= m else test.no "No"
+      }
+    error: two meanings
+
+  - name: a field cannot stand in for an assurance level
+    cites: [EXPR-3, DECIDE-9]
+    source: |
+      pack test.v1 extends base.v1 {
+        context { L3: string }
+        rule r: passport.assurance_level >= L3 else test.no "No"
+      }
+    error: two meanings
+
+  - name: a constant that is null cannot be used
+    cites: [EXPR-3]
+    source: |
+      let v = null
+      pack test.v1 extends base.v1 {
+        rule r: n != v else test.no "No"
+      }
+    error: holds null
+
+  - name: a constant list has one type
+    cites: [EXPR-3]
+    source: |
+      let v = [1, "a"]
+      pack test.v1 extends base.v1 {
+        rule r: n not in v else test.no "No"
+      }
+    error: different types
+
   - name: an unknown limit is an error
     cites: [EXPR-3]
     source: |

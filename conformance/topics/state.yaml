@@ -169,6 +169,15 @@ cases:
       }
     error: is optional
 
+  - name: a key of another type is an error
+    cites: [STATE-4, STATE-5]
+    source: |
+      pack test.v1 extends base.v1 {
+        state { total = seen who per day }
+        rule r: shop not in total else test.no "No"
+      }
+    error: cannot compare
+
   - name: a counter without a key takes none
     cites: [STATE-4]
     source: |
@@ -226,6 +235,15 @@ cases:
       - {context: {who: bob}, expect: allow}
       - {context: {sees: 1}, expect: allow}
       - {context: {sees: 1}, expect: allow}
+
+  - name: where needs a value that the field can have
+    cites: [STATE-6]
+    source: |
+      pack test.v1 extends base.v1 {
+        context { kind: string(one_of: ["card"]) }
+        state { total = count where kind == "crad" per day }
+      }
+    error: never
 
   - name: a day ends at midnight UTC
     cites: [STATE-7]

@@ -304,6 +304,12 @@ cases:
       pack test.v1 extends base.v1 { context { x: string(min: 1) } }
     error: has no `min`
 
+  - name: bounds that nothing meets are an error
+    cites: [TYPE-7]
+    source: |
+      pack test.v1 extends base.v1 { context { x: int(min: 5, max: 1) } }
+    error: nothing is both
+
   - name: a repeated constraint is an error
     cites: [TYPE-7]
     source: |
