@@ -24,6 +24,7 @@ from .conversations import read_conversation
 from .recording import RecordedCall, RecordedTrial, Recording
 
 _LINES_SUFFIXES = (".jsonl", ".ndjson")
+_OTHER_ARCHIVES = (".zip", ".gz", ".xz", ".bz2", ".zst", ".7z")
 
 
 @dataclass
@@ -40,6 +41,8 @@ class Traces:
                 for name, content in read_archive(file, _is_trace):
                     traces._add(f"{file}/{name}", name, io.BytesIO(content))
                 continue
+            if file.suffix.lower() in _OTHER_ARCHIVES:
+                raise error(f"{file} is not a tar archive that oapc reads", help="unpack it first")
             with nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as stream:
                 traces._add(str(file), file.resolve(), stream)
         return traces

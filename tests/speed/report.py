@@ -44,22 +44,21 @@ def rows():
 def parse_seconds(path):
     with path.open() as file:
         lines = file.readlines()
-    start = time.perf_counter()
+    start = time.process_time()
     for line in lines:
         json.loads(line)
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
-def report_cost(path):
-    """Seconds and peak megabytes of the whole command, Python's start included."""
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "oapc", "report", str(path), "--format", "json"]
+def cost(*arguments):
+    """CPU seconds and peak megabytes of a whole oapc command, Python's start included."""
+    command = [sys.executable, "-m", "oapc", *map(str, arguments), "--format", "json"]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit("oapc report failed")
+        sys.exit(f"oapc {arguments[0]} failed")
     megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return time.perf_counter() - start, megabytes
+    return usage.ru_utime + usage.ru_stime, megabytes
 
 
 def main():
@@ -67,12 +66,11 @@ def main():
         path = Path(folder, "outcomes.jsonl")
         with path.open("w") as file:
             file.writelines(json.dumps(each) + "\n" for each in rows())
-        rounds = [(parse_seconds(path), *report_cost(path)) for _ in range(3)]
+        rounds = [(parse_seconds(path), *cost("report", path)) for _ in range(3)]
     parsing, reporting, megabytes = zip(*rounds, strict=True)
     ratio = min(reporting) / min(parsing)
-    print(
-        f"{ROWS:,} rows, best of 3: json.loads {min(parsing):.2f} s, report {min(reporting):.2f} s"
-    )
+    print(f"{ROWS:,} rows, CPU time, best of 3")
+    print(f"json.loads {min(parsing):.2f} s, report {min(reporting):.2f} s")
     print(f"ratio {ratio:.2f} (at most {MOST_TIMES_SLOWER})")
     print(f"peak memory {max(megabytes):.0f} MB (under {MOST_MEGABYTES})")
     sys.exit(ratio > MOST_TIMES_SLOWER or max(megabytes) >= MOST_MEGABYTES)

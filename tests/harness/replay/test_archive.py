@@ -60,13 +60,14 @@ def test_endless_entries_are_refused(replay, write, monkeypatch):
     ("name", "content", "words"),
     [
         ("a.tar.xz", b"not an archive", "damaged"),
+        ("a.zip", b"PK\3\4\xff", "unpack it"),
         ("a.tgz", gzip.compress(header("a.json", 512) + RUN + END)[:-6], "damaged"),
         ("a.tar", header("a.json", 512) + RUN, "damaged"),
         ("a.tar", header("a.json", 512) + RUN + b"x" * 1024 + END, "damaged"),
         ("a.tar", header("a.json", type=tarfile.SYMTYPE) + END, "is a link"),
         ("a.tar", header("a.json", 512) + b"{".ljust(512) + END, "a.tar/a.json:1:"),
     ],
-    ids=["other format", "no checksum", "cut short", "bad header", "link", "bad run"],
+    ids=["not xz", "zip", "no checksum", "cut short", "bad header", "link", "bad run"],
 )
 def test_a_damaged_archive_is_never_read_in_part(replay, write, name, content, words):
     run = replay(write(name, content))
