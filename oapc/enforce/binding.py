@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, assert_never
 
 from oapc.diagnostics import quote, suggest
+from oapc.interop.limits import whole_numbers
 from oapc.model.money import to_minor_units
 
 
@@ -32,7 +33,10 @@ class MinorUnits:
 
 @dataclass(frozen=True)
 class Digest:
-    """`{$digest: [field, ...]}`: a key that is equal exactly when those context fields are."""
+    """`{$digest: [field, ...]}`: a key that is equal exactly when those context fields are.
+
+    A bank makes the same payment of 100 and 100.0, and with no memo and an empty one.
+    """
 
     fields: tuple[str, ...]
 
@@ -94,9 +98,10 @@ class Binding:
                 except ValueError as cause:
                     raise BindingError(f"`{name}`: {cause}") from None
             case Digest(fields):
-                values = [self._fill(self.fields[name], arguments) for name in fields]
+                values = (self._fill(self.fields[name], arguments) for name in fields)
                 try:
-                    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
+                    same = whole_numbers(["" if value is None else value for value in values])
+                    return hashlib.sha256(json.dumps(same, sort_keys=True).encode()).hexdigest()
                 except (TypeError, ValueError, RecursionError):
                     raise BindingError("the call's arguments are not JSON values") from None
             case Unique():

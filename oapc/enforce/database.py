@@ -7,7 +7,7 @@ import threading
 import time
 import weakref
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from oapc.enforce.ledger import LedgerError
@@ -24,14 +24,11 @@ _POLL_SECONDS = 0.01
 _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {SCHEMA_VERSION};
+CREATE TABLE names (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
 CREATE TABLE decisions (
-    id INTEGER PRIMARY KEY, time REAL NOT NULL,
-    passport TEXT NOT NULL, pack TEXT NOT NULL, digest TEXT NOT NULL, shadow INTEGER NOT NULL,
-    request TEXT NOT NULL, is_context INTEGER NOT NULL,
-    allow INTEGER NOT NULL, code TEXT NOT NULL, message TEXT NOT NULL, rule TEXT,
-    released INTEGER NOT NULL DEFAULT 0
+    id INTEGER PRIMARY KEY, time REAL NOT NULL, policy INTEGER NOT NULL, request TEXT NOT NULL,
+    is_context INTEGER NOT NULL, allow INTEGER NOT NULL, reason TEXT, released INTEGER NOT NULL
 );
-CREATE TABLE counters (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
 CREATE TABLE bookings (
     counter INTEGER, key TEXT, expires REAL, opening TEXT NOT NULL, closing TEXT NOT NULL,
     PRIMARY KEY (counter, key, expires)
@@ -56,24 +53,27 @@ class Database:
             _databases.add(self)
 
     @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
+    def transaction(self) -> Iterator[sqlite3.Cursor]:
         """Holds the file's write lock, and is on the disk when it ends."""
         deadline = time.monotonic() + WAIT_SECONDS
         if not self._lock.acquire(timeout=WAIT_SECONDS):
             raise LedgerError(f"{self.path}: database is locked")
         try:
-            connection = self._begin(deadline)
-            yield connection
-            connection.execute("COMMIT")
+            cursor = self._begin(deadline)
+            yield cursor
+            cursor.execute("COMMIT")
         except BaseException as cause:
-            self._close()  # Rolls back.
+            if self._connection:
+                with suppress(sqlite3.Error):  # Closing alone waits until no cursor is left.
+                    self._connection.rollback()
+            self._close()
             if isinstance(cause, FAULTS):
                 raise LedgerError(f"{self.path}: {cause}") from cause
             raise
         finally:
             self._lock.release()
 
-    def _begin(self, deadline: float) -> sqlite3.Connection:
+    def _begin(self, deadline: float) -> sqlite3.Cursor:
         while True:
             if self._identity and self._identity != _identity(self.path):
                 # SQLite would carry on in the old file, which no other process can see.
@@ -81,8 +81,7 @@ class Database:
                 raise ValueError("the file was deleted or replaced while in use")
             try:
                 self._connection = self._connection or self._open()
-                self._connection.execute("BEGIN IMMEDIATE")
-                return self._connection
+                return self._connection.execute("BEGIN IMMEDIATE")
             except sqlite3.OperationalError as cause:
                 if "BUSY" not in cause.sqlite_errorname or time.monotonic() > deadline:
                     raise

@@ -22,34 +22,38 @@ _log = logging.getLogger("oapc")
 
 def run_proxy(gate: Gate, command: Sequence[str]) -> None:
     """Returns when the client hangs up. Raises OapcError if the server stops first."""
-    if not anyio.run(_relay, gate, command):
+    logging.getLogger("mcp.client.stdio").disabled = True  # It logs a stray line as a traceback.
+    if anyio.run(_relay, gate, command):
         raise error(f"the server stopped: {command[0]}")
 
 
 async def _relay(gate: Gate, command: Sequence[str]) -> bool:
+    """True if the server stopped while the client still needed it."""
     server = StdioServerParameters(command=command[0], args=[*command[1:]], env=dict(os.environ))
-    hung_up = anyio.Event()
+    hung_up, stopped_early = anyio.Event(), False
     async with stdio_client(server) as (incoming, outgoing), anyio.create_task_group() as tasks:
 
         async def serve_client() -> None:
-            with suppress(anyio.BrokenResourceError):  # The server has stopped.
+            with suppress(anyio.BrokenResourceError):  # The server has stopped: `incoming` ends.
                 await _forward_requests(gate, outgoing.send)
                 hung_up.set()
                 with anyio.move_on_after(_LAST_ANSWERS_SECONDS):
                     while gate.waiting:
                         await anyio.sleep(0.01)
-            tasks.cancel_scope.cancel()
+                tasks.cancel_scope.cancel()
 
         tasks.start_soon(serve_client)
         async for item in incoming:
-            if isinstance(item, SessionMessage):  # The SDK has reported anything else.
-                with anyio.CancelScope(shield=True):
-                    await run_sync(gate.observe, item.message)
+            if isinstance(item, SessionMessage):
+                await run_sync(gate.observe, item.message)
                 _answer(item.message)
+            else:
+                _log.warning("The server wrote a line that is not a JSON-RPC message")
+        stopped_early = bool(gate.waiting) or not hung_up.is_set()
         tasks.cancel_scope.cancel()
     for reply in gate.abandon():
         _answer(reply)
-    return hung_up.is_set() and not gate.waiting
+    return stopped_early
 
 
 async def _forward_requests(gate: Gate, send: Callable[[SessionMessage], Awaitable[None]]) -> None:

@@ -12,10 +12,9 @@ from typing import Any
 
 from oapc.diagnostics import error
 from oapc.enforce.database import FAULTS, WAIT_SECONDS, connect, is_empty
+from oapc.enforce.ledger import Account
 from oapc.enforce.sqlite_ledger import balances, ledger_time
-from oapc.model.decision import Decision, decision_json
-
-_CHOSEN = "FROM decisions WHERE time >= :since AND passport = coalesce(:passport, passport)"
+from oapc.model.decision import ALLOWED, Decision, decision_json
 
 
 @dataclass(frozen=True)
@@ -26,51 +25,59 @@ class Statement:
     passport: str | None
     since: float
 
-    def passports(self) -> list[str]:
-        return [id for (id,) in self.connection.execute("SELECT DISTINCT passport FROM decisions")]
+    def passports(self) -> set[str]:
+        return {account.passport for account, _ in self._names("policy", None).values()}
 
     def totals(self) -> Iterator[dict[str, Any]]:
         """What counts against the caps now, by counter."""
-        now = ledger_time(self.connection, time.time())
-        for id, name in self.connection.execute("SELECT id, name FROM counters ORDER BY name"):
-            passport, capabilities, shadow, definition = json.loads(name)
-            if self.passport in (None, passport) and (keys := list(self._keys(id, now))):
-                account = {"passport": passport, "capabilities": capabilities, "shadow": shadow}
-                yield {**account, "counter": definition, "keys": keys}
+        now = ledger_time(self.connection.cursor(), time.time())
+        for id, (account, [definition]) in self._names("counter", self.passport).items():
+            if keys := list(self._keys(id, now)):
+                yield {**account._asdict(), "counter": definition, "keys": keys}
 
     def counts(self) -> dict[str, int]:
-        query = f"SELECT count(*), total(allow), total(released) {_CHOSEN}"
-        decisions, allowed, released = map(int, self._chosen(query).fetchone())
+        sums = self._decisions("count(*), total(allow), total(released)").fetchone()
+        decisions, allowed, released = map(int, sums)
         return {"allowed": allowed, "denied": decisions - allowed, "released": released}
 
     def history(self, last: int) -> Iterator[dict[str, Any]]:
-        rows = self._chosen(f"SELECT * {_CHOSEN} ORDER BY id DESC LIMIT :last", last=last)
-        for row in reversed(rows.fetchall()):
-            decision = Decision(bool(row["allow"]), row["code"], row["message"], row["rule"])
+        policies = self._names("policy", self.passport)
+        columns = "time, policy, request, allow, reason, released"
+        rows = self._decisions(columns, f"ORDER BY id DESC LIMIT {last:d}").fetchall()
+        for seconds, policy, request, allow, reason, released in reversed(rows):
+            account, (pack, digest) = policies[policy]
             yield {
-                "time": datetime.fromtimestamp(row["time"], UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
-                "passport": row["passport"],
-                "policy_id": row["pack"],
-                "policy_digest": row["digest"],
-                **decision_json(decision),
-                "shadow": bool(row["shadow"]),
-                "released": bool(row["released"]),
-                "request": json.loads(row["request"], parse_constant=str),
+                "time": datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+                "passport": account.passport,
+                "policy_id": pack,
+                "policy_digest": digest,
+                **decision_json(Decision(bool(allow), *json.loads(reason)) if reason else ALLOWED),
+                "shadow": account.shadow,
+                "released": bool(released),
+                "request": json.loads(request, parse_constant=str),
             }
 
     def requests(self) -> Iterator[str]:
         """Every context that was decided, in order, as JSON."""
-        rows = self._chosen(f"SELECT request {_CHOSEN} AND is_context ORDER BY id")
-        return (request for (request,) in rows)
+        return (request for (request,) in self._decisions("request", "AND is_context ORDER BY id"))
 
-    def _chosen(self, query: str, **more: int) -> sqlite3.Cursor:
-        chosen = {"passport": self.passport, "since": self.since}
-        return self.connection.execute(query, chosen | more)
+    def _names(self, kind: str, passport: str | None) -> dict[int, tuple[Account, list[str]]]:
+        found = {}
+        for id, name in self.connection.execute("SELECT id, name FROM names ORDER BY name"):
+            its_kind, account, *details = json.loads(name)
+            if its_kind == kind and passport in (None, account[0]):
+                found[id] = Account(*account), details
+        return found
+
+    def _decisions(self, columns: str, rest: str = "") -> sqlite3.Cursor:
+        policies = ", ".join(f"{id:d}" for id in self._names("policy", self.passport))
+        query = f"SELECT {columns} FROM decisions WHERE time >= ? AND policy IN ({policies}) {rest}"
+        return self.connection.execute(query, (self.since,))
 
     def _keys(self, counter: int, now: float) -> Iterator[dict[str, Any]]:
         query = "SELECT DISTINCT key FROM bookings WHERE counter = ? AND expires > ?"
         for (key,) in self.connection.execute(query, (counter, now)):
-            opening, closing = balances(self.connection, (counter, key), now)
+            opening, closing = balances(self.connection.cursor(), (counter, key), now)
             if closing > opening:
                 yield {"key": json.loads(key), "total": closing - opening}
 
@@ -81,7 +88,6 @@ def read_statement(path: Path, passport: str | None, since: float) -> Iterator[S
     try:
         with closing(connect(path, "rw", WAIT_SECONDS)) as connection:
             connection.execute("PRAGMA query_only = ON")  # Mode "ro" would leave WAL files behind.
-            connection.row_factory = sqlite3.Row
             connection.execute("BEGIN")
             if is_empty(connection, path):
                 raise ValueError("the file is empty")

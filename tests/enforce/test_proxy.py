@@ -12,6 +12,7 @@ BANK = Path(__file__).with_name("bank_server.py")
 # Answers each request with the bytes that it received.
 ECHO = """
 import json, sys
+print("A banner that is no message")
 for line in sys.stdin:
     print(json.dumps({"jsonrpc": "2.0", "id": json.loads(line).get("id", "notice"),
                       "result": {"received": line}}), flush=True)

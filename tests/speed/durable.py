@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from engines import workload
@@ -75,6 +76,19 @@ def guarded(policy, path):
     return lambda request: guard.authorize(request) or sys.exit("a timed request was denied")
 
 
+def past_key(number):
+    return f"{number * 0x9E3779B97F4A7C15 % 2**64:016x}" * 2  # Scattered, as real keys are.
+
+
+def with_past_keys(connection):
+    connection.execute("BEGIN")
+    keys = ((past_key(number),) for number in range(PAST_ENTRIES))
+    connection.executemany("INSERT INTO used VALUES (?)", sorted(keys))
+    connection.execute("COMMIT")
+    connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    return connection
+
+
 def fill(path, policy):
     """Allowed payments whose keys are all still live, written many to a transaction."""
     ledger, request = SqliteLedger(path), workload.payment(0)
@@ -82,9 +96,7 @@ def fill(path, policy):
     for _ in range(PAST_ENTRIES // 50_000):
         with ledger.transaction(account, time.time) as transaction:
             for _ in range(50_000):
-                request["idempotency_key"] = (
-                    f"{next(numbers) * 0x9E3779B97F4A7C15 % 2**64:016x}" * 2
-                )
+                request["idempotency_key"] = past_key(next(numbers))
                 bookings = [each.booking(request, transaction.now) for each in policy.pack.counters]
                 transaction.record(Entry(policy, request, True, ALLOWED, bookings))
     if oapc.Guard(policy, ledger).authorize(request).code != "oap.idempotency_conflict":
@@ -108,20 +120,19 @@ def main():
         policy = oapc.load(workload.write_passport(folder / "buyer.oap", daily_cap=10**15))
         fill(folder / "old.db", policy)
         contenders = {
-            "the same three writes": same_writes(bare(folder / "same.db")),
-            "one insert": one_insert(bare(folder / "one.db")),
-            "new ledger": guarded(policy, folder / "new.db"),
-            f"{PAST_ENTRIES:,} past entries": guarded(policy, folder / "old.db"),
+            "new": guarded(policy, folder / "new.db"),
+            "old": guarded(policy, folder / "old.db"),
+            "bare new": same_writes(bare(folder / "bare-new.db")),
+            "bare old": same_writes(with_past_keys(bare(folder / "bare-old.db"))),
+            "insert": one_insert(bare(folder / "insert.db")),
         }
         best = best_of(ROUNDS, {name: timed(each) for name, each in contenders.items()})
-    baselines, ledgers = list(best)[:2], list(best)[2:]
-    finish(
-        [
-            Row(f"Durable `authorize`, {ours}", best[ours], f"SQLite, {theirs}", best[theirs], 1.5)
-            for theirs in baselines
-            for ours in ledgers
-        ]
-    )
+    rows = []
+    for age, label in (("new", "new ledger"), ("old", f"{PAST_ENTRIES:,} past entries")):
+        row = partial(Row, f"Durable `authorize`, {label}", best[age], at_most=1.5)
+        rows.append(row("SQLite, the same writes and past keys", best[f"bare {age}"]))
+        rows.append(row("SQLite, one insert", best["insert"]))
+    finish(rows)
 
 
 if __name__ == "__main__":

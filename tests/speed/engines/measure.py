@@ -32,18 +32,17 @@ class Row:
     ours: float
     baseline: str
     theirs: float
-    at_most: float | None
+    at_most: float
 
     @property
     def missed(self):
-        return self.at_most is not None and self.ours > self.at_most * self.theirs
+        return self.ours > self.at_most * self.theirs
 
     def cells(self):
-        target = "none" if self.at_most is None else f"at most {self.at_most}"
-        result = "" if self.at_most is None else ": **missed**" if self.missed else ": met"
+        target = f"at most {self.at_most}: {'**missed**' if self.missed else 'met'}"
         against = f"{self.baseline}, {duration(self.theirs)}"
         ratio = f"{self.ours / self.theirs:.2f}"
-        return self.measure, duration(self.ours), against, ratio, target + result
+        return self.measure, duration(self.ours), against, ratio, target
 
 
 def print_table(header, rows):
