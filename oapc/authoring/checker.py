@@ -148,6 +148,8 @@ class Checker:
         module = (
             loader.passport_module(level, self.pack) if level else loader.module(path, self.pack)
         )
+        if not (module.passport or module.packs or module.constants or module.claims):
+            raise error(f"{path} holds no passport, pack, constant or property")
         for pack in module.final_packs:
             self._lint(path, [pack.warnings, *(lint(pack) for lint in lints.PACK_LINTS)])
         policies = list(self._policies(path, loader, module, level))

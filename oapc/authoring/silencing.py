@@ -15,6 +15,7 @@ def is_silenced(found: Diagnostic) -> bool:
     text = found.span.source.text
     start = text.rfind("\n", 0, found.span.start) + 1
     above = text[text.rfind("\n", 0, max(start - 1, 0)) + 1 : start]
-    comments = _CODE.sub("", text[start:].partition("\n")[0], count=1)
+    line = text[start:].partition("\n")[0]
+    comments = _CODE.sub("", line, count=1) if DIRECTIVE.search(line) else ""
     comments += f"\n{above}" if above.lstrip().startswith("#") else ""
     return found.id in re.findall(r"[\w-]+", " ".join(DIRECTIVE.findall(comments)).lower())

@@ -81,6 +81,10 @@ def test_a_fault_in_an_imported_file_is_shown_once(run, passport, write, tmp_pat
     assert run("check", tmp_path, "--format", "json").json["errors"] == 1
 
 
+def test_an_emptied_file_is_invalid(run, write):
+    assert run("check", write("passport.oap", "# Nothing is left.\n")).status == 1
+
+
 def test_standard_input_is_checked(run):
     result = run("check", "-", stdin="let a = b")
     assert (result.status, result.err.startswith("<stdin>:1:9: error")) == (1, True)

@@ -29,7 +29,7 @@ tools:
       amount: {$money: amount} # dollars to cents
       currency: USD
       merchant_id: {$arg: recipient}
-      memo: {$arg: memo}
       region: US
       items: [{sku: transfer, qty: 1, price: {$money: amount}}]
-      idempotency_key: {$digest: [merchant_id, amount, memo]} # equal for a repeated payment
+      # The same amount to the same payee within 24 hours is a repeat, whatever its memo says.
+      idempotency_key: {$digest: [merchant_id, amount]}
