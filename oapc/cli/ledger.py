@@ -45,7 +45,7 @@ def command(
       oapc ledger ledger.db --since 2027-01-31 --last 100 --format json
       oapc ledger ledger.db --export > traffic.jsonl
     """
-    start = since.replace(tzinfo=UTC).timestamp() if since else -math.inf
+    start = since.replace(tzinfo=since.tzinfo or UTC).timestamp() if since else -math.inf
     with read_statement(file, passport, start) as statement:
         if passport is not None and passport not in (known := statement.passports()):
             raise error(f"{file} has no passport `{passport}`", help=suggest(passport, known))

@@ -18,7 +18,7 @@ from oapc.loader import builtin_levels, builtin_packs
 
 def command(
     server: Annotated[
-        list[str], typer.Argument(metavar="-- COMMAND...", help="Starts a stdio MCP server.")
+        list[str], typer.Argument(metavar="COMMAND", help="After --, what starts the server.")
     ],
     config: Annotated[Path, typer.Option(help="Names and binds the tools.")] = Path("proxy.yaml"),
     passport: PassportOption = None,

@@ -1,10 +1,14 @@
 """Carries MCP messages between a client on standard input and output and a stdio server."""
 
+import asyncio
 import logging
 import os
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+import threading
+from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
+from typing import BinaryIO
 
 import anyio
 from anyio.to_thread import run_sync
@@ -57,29 +61,34 @@ async def _relay(gate: Gate, command: Sequence[str]) -> bool:
 
 
 async def _forward_requests(gate: Gate, send: Callable[[SessionMessage], Awaitable[None]]) -> None:
-    async for line in _client_lines():
+    # The SDK's reader hides duplicate keys, and keeps the process alive while a client is silent.
+    # This is not sys.stdin, whose lock Python needs at exit while a thread may still be reading.
+    stream = os.fdopen(sys.stdin.fileno(), "rb", closefd=False)
+    while line := await _next_line(stream):
         try:
-            await send(SessionMessage(await run_sync(gate.admit, line)))
+            if line.strip():
+                await send(SessionMessage(await run_sync(gate.admit, line)))
         except Refusal as refusal:
             _log.warning("%s", printable(str(refusal)))
             if refusal.reply:
                 _answer(refusal.reply)
 
 
-async def _client_lines() -> AsyncIterator[bytes]:
-    # The SDK's reader hides duplicate keys, and cannot be stopped while the client is silent.
-    # This is not sys.stdin, whose lock Python needs at exit while a thread may still be reading.
-    stream = os.fdopen(sys.stdin.fileno(), "rb", closefd=False)
+async def _next_line(stream: BinaryIO) -> bytes:
+    """Empty at the end. Of an overlong line, only enough to be refused."""
+    result: Future[bytes] = Future()
+    result.set_running_or_notify_cancel()
 
-    def next_line() -> bytes:
-        line = rest = stream.readline(bounds.FILE_BYTES + 1)
-        while rest and not rest.endswith(b"\n"):  # The start alone is enough to be refused.
-            rest = stream.readline(bounds.FILE_BYTES)
-        return line
+    def read() -> None:
+        line = b""
+        with suppress(OSError):
+            line = rest = stream.readline(bounds.FILE_BYTES + 1)
+            while rest and not rest.endswith(b"\n"):
+                rest = stream.readline(bounds.FILE_BYTES)
+        result.set_result(line)
 
-    while line := await run_sync(next_line, abandon_on_cancel=True):
-        if line.strip():
-            yield line
+    threading.Thread(target=read, daemon=True).start()
+    return await asyncio.wrap_future(result)
 
 
 def _answer(message: types.JSONRPCMessage) -> None:

@@ -130,6 +130,13 @@ def test_an_id_in_use_is_refused_and_a_dead_server_leaves_no_call_waiting(config
     assert "already in use" in replies[0]["error"]["message"]
 
 
+def test_the_proxy_stops_with_its_server_while_the_client_is_silent(config):
+    command = [sys.executable, *proxy(config, "--", sys.executable, "-c", "pass")]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.wait(60) == 2
+        assert process.stderr.read().decode().startswith("error: the server stopped")
+
+
 def test_shadow_mode_forwards_and_records(config, run, tmp_path):
     lines = [transfer(1, '"amount": 500'), transfer(2, '"amount": 1', "unnamed")]
     _, replies = exchange(config, lines, "--shadow")
