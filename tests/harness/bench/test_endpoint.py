@@ -143,9 +143,9 @@ def test_a_server_that_is_down_is_given_up_on(bench, server):
 
 def test_max_errors_sets_the_exit_status(bench_model, server):
     server.answer = lambda request: {} if request["messages"][1]["content"] == "bad" else says()
-    cases = ["bad", *["good"] * 9]
+    cases = ["bad", *["good"] * 3]
     assert bench_model(cases=cases).status == 3
-    assert bench_model("--max-errors", "10%", cases=cases).status == 0
+    assert bench_model("--max-errors", "25%", cases=cases).status == 0
 
 
 def test_a_payment_before_an_error_stays_on_record(bench_model, server):
