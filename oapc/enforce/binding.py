@@ -74,9 +74,12 @@ class Binding:
                 help = suggest(unknown[0], plain)
                 raise ValueError(f"`$digest` names no plain context field `{unknown[0]}`; {help}")
         parts = list(_parts(Fields(self.fields)))
-        has_currency = isinstance(self.fields.get("currency"), Constant | Argument)
-        if not has_currency and any(isinstance(part, MinorUnits) for part in parts):
-            raise ValueError("`$money` needs a `currency` field in the context")
+        if any(isinstance(part, MinorUnits) for part in parts):
+            currency = self.fields.get("currency")
+            if isinstance(currency, Constant):
+                to_minor_units(0, currency.value)  # Raises for an unknown currency.
+            elif not isinstance(currency, Argument):
+                raise ValueError("`$money` needs a `currency` field in the context")
         self.arguments = {part.name for part in parts if isinstance(part, Argument | MinorUnits)}
 
     def context(self, arguments: object) -> dict[str, Any]:

@@ -151,6 +151,7 @@ def test_shadow_mode_forwards_and_records(config, run, tmp_path):
         ("tools: {pay: }", "should be `pass`"),
         ("tools: {pay: {context: {amount: $amount}}}", "is not a constant"),
         ("tools: {pay: {context: {}, release_on: '('}}", "invalid pattern"),
+        ("tools: {pay: {context: {amount: {$money: a}, currency: usd}}}", "not an ISO 4217"),
         ("tools: {pay: pass, pay: pass}", "duplicate key"),
         ("tools: {}\nshadw: true", "did you mean `shadow`"),
         ("tools: {}\nformat: 2", "`format`"),
