@@ -1,29 +1,36 @@
 """Authorize AI agents' payments with Open Agent Passports."""
 
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from oapc.diagnostics import OapcError
-from oapc.enforce.guard import Guard
-from oapc.enforce.reservation import Denied
-from oapc.enforce.watch import WatchedPolicy
-from oapc.engine.policy import Policy
-from oapc.model.decision import Decision
+if TYPE_CHECKING:
+    from oapc.diagnostics import OapcError
+    from oapc.enforce.guard import Guard
+    from oapc.enforce.reservation import Denied
+    from oapc.enforce.watch import load
+    from oapc.engine.policy import Policy
+    from oapc.model.decision import Decision
 
 __version__ = "0.1.0"
 __all__ = ["Decision", "Denied", "Guard", "OapcError", "Policy", "load"]
 
+# Imported on first use, so that a command pays only for what it needs.
+_MODULES = {
+    "Decision": "model.decision",
+    "Denied": "enforce.reservation",
+    "Guard": "enforce.guard",
+    "OapcError": "diagnostics",
+    "Policy": "engine.policy",
+    "load": "enforce.watch",
+}
 
-def load(
-    passport: str | Path,
-    pack: str | Path | None = None,
-    *,
-    host: Mapping[str, Callable[..., object]] | None = None,
-) -> Policy:
-    """Bind a passport to a pack. Raises OapcError if either cannot be used.
 
-    `passport` is a .oap, JSON or YAML file, or a level. `pack` is a file or a built-in id.
-    `host` maps the names of the validators and facts that an OAP pack needs to functions.
-    The policy never changes, but a Guard that is given it follows edits to its files.
-    """
-    return WatchedPolicy.load(passport, pack, host)
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'oapc' has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module(f"oapc.{_MODULES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

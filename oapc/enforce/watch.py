@@ -1,4 +1,4 @@
-"""Policies that follow their files."""
+"""`oapc.load`, and the policies that it gives, which follow their files."""
 
 import math
 import time
@@ -47,25 +47,33 @@ class WatchedPolicy(Policy):
     fault: str | None = None
     """Why the files no longer load. The rest is then the last policy that did."""
 
-    @staticmethod
-    def load(passport: Reference, pack: Reference | None, host: Host | None) -> "WatchedPolicy":
-        started = time.time()
-        policy = Loader().policy(passport, pack, host=host)
-        return WatchedPolicy(
-            **{part.name: getattr(policy, part.name) for part in fields(policy)},
-            references=(_anchored(passport), pack and _anchored(pack)),
-            watch=Watch.after_load(policy.files, started),
-        )
-
     def current(self) -> "WatchedPolicy":
         if not self.watch.is_stale():
             return self
         started = time.time()
         try:
-            return self.load(*self.references, self.host)
+            return load(*self.references, host=self.host)
         except (OapcError, OSError) as cause:
             watch = Watch.after_load(self.files, started, failed=True)
             return replace(self, watch=watch, fault=str(cause).partition("\n")[0])
+
+
+def load(
+    passport: Reference, pack: Reference | None = None, *, host: Host | None = None
+) -> WatchedPolicy:
+    """Bind a passport to a pack. Raises OapcError if either cannot be used.
+
+    `passport` is a .oap, JSON or YAML file, or a level. `pack` is a file or a built-in id.
+    `host` maps the names of the validators and facts that an OAP pack needs to functions.
+    The policy never changes, but a Guard that is given it follows edits to its files.
+    """
+    started = time.time()
+    policy = Loader().policy(passport, pack, host=host)
+    return WatchedPolicy(
+        **{part.name: getattr(policy, part.name) for part in fields(policy)},
+        references=(_anchored(passport), pack and _anchored(pack)),
+        watch=Watch.after_load(policy.files, started),
+    )
 
 
 def _anchored(reference: Reference) -> Reference:

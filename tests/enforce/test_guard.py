@@ -158,5 +158,5 @@ def test_shadow_mode_blocks_nothing_and_says_what_it_would_have(policy, store, c
 
 def test_importing_oapc_loads_no_heavy_library():
     heavy = {"z3", "numpy", "typer", "pydantic", "mcp", "openai", "sqlite3", "asyncio"}
-    script = f"import sys, oapc; print(*{heavy} & sys.modules.keys())"
+    script = f"import sys; from oapc import *; print(*{heavy} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []
