@@ -103,7 +103,7 @@ class Loader:
         path = Path(reference)
         if folder := level_folder(reference):
             path = folder / (self._level_setting(folder, "passport") or "passport.oap")
-            pack = pack or self._stated_pack(folder)
+            pack = pack or self.stated_pack(folder)
         elif not path.suffix and not path.exists():
             message = f"`{reference}` is neither a file nor a built-in level"
             raise UnreadableError(Diagnostic(message, help=suggest(path.name, builtin_levels())))
@@ -152,17 +152,15 @@ class Loader:
         return builtin_pack(id) if id in builtin_packs() else None
 
     def granted_packs(self, module: Module, chosen: Pack | None = None) -> dict[str, Pack]:
-        """For each capability that has one: its named pack, else its standard one."""
+        """The pack that types the limits of each capability that has one."""
         assert module.passport
         packs = {}
         for capability in module.passport.capabilities:
-            id = module.passport.named_packs.get(capability)
             pack = self.standard_pack(capability)
-            if id:
+            if id := module.passport.named_packs.get(capability):
                 pack = module.granted.get(id) or self.named_pack(id, module.folder, None)
-            is_chosen = chosen and capability in chosen.capabilities and id in (None, chosen.id)
-            if is_chosen and chosen and not (pack and chosen.imported):
-                pack = chosen
+            if chosen and capability in chosen.capabilities and id in (None, chosen.id):
+                pack = pack if pack and chosen.imported else chosen
             if pack:
                 packs[capability] = pack
         return packs
@@ -201,14 +199,14 @@ class Loader:
             raise document.error((key,), f"`{key}` must be a string")
         return value
 
-    def _stated_pack(self, folder: Path) -> Pack | None:
+    def stated_pack(self, folder: Path) -> Pack | None:
         stated = self._level_setting(folder, "pack")
         return self.pack(stated, folder) if stated else None
 
     def _level_pack(self, folder: Path | None) -> Pack | None:
         if folder is None:
             return None
-        return self._stated_pack(folder) or self._own_pack(self.passport_module(folder), True)
+        return self.stated_pack(folder) or self._own_pack(self.passport_module(folder), True)
 
     def _own_pack(self, module: Module, required: bool) -> Pack | None:
         """The one pack that the grants name, else the standard pack of the only capability."""

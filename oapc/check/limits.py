@@ -45,11 +45,10 @@ def check_grant(
 def check_limits(limits: Limits, pack: Pack, own: Pack | None) -> Iterator[Diagnostic]:
     """Any passport under any pack. `own` is the pack that the passport was written for."""
     for violation in violations(pack.limits, limits.values):
-        span = limits.span(violation.path)
         if violation.problem == "invalid":
-            yield _diagnostic(violation, limits.values, span)
+            yield _diagnostic(violation, limits.values, limits.span(violation.path))
         elif violation.problem == "missing":
-            yield _missing(dotted(violation.path), pack, span)
+            yield _missing(dotted(violation.path), pack, limits.span(violation.path))
         elif found := _unknown(violation, limits, pack, own):
             yield found
     for name in pack.limits_listed:

@@ -14,7 +14,6 @@ from oapc.interop.pack_export import export_pack
 from oapc.interop.passport_export import decompile, export_passport
 from oapc.interop.passport_import import convention_faults
 from oapc.loader import Loader, bind, builtin_packs, level_folder
-from oapc.model.pack import Pack
 
 
 class Emit(StrEnum):
@@ -27,17 +26,17 @@ class Emit(StrEnum):
 def command(
     passport: PassportArgument,
     emit: Annotated[
-        Emit,
+        Emit | None,
         typer.Option(
-            help="The passport or its pack as OAP JSON, the decision function, "
+            help="The passport (the default) or its pack as OAP JSON, the decision function, "
             "or the passport in the language."
         ),
-    ] = Emit.PASSPORT,
+    ] = None,
     pack: PackOption = None,
 ) -> None:
     """Translate a passport or a pack, and print the result.
 
-    With --emit pack, PASSPORT may also be a pack's file or built-in id.
+    PASSPORT may also be a pack's file or built-in id, which gives the pack as OAP JSON.
 
     \b
     Examples:
@@ -47,30 +46,41 @@ def command(
       oapc compile passport.json --emit oap > passport.oap
     """
     loader = Loader()
-    if emit is Emit.PACK:
-        print_json(export_pack(_pack_of(loader, passport, pack)))
+    if pack is None and emit in (None, Emit.PACK) and _is_pack(loader, passport):
+        print_json(export_pack(loader.pack(passport)))
+    elif emit is Emit.PACK:
+        print_json(export_pack(loader.policy(passport, pack).pack))
     elif emit is Emit.PYTHON:
         policy = loader.policy(passport, pack)
         tell_warnings(policy.warnings)
-        print(python_source(policy), end="")
+        _print_file(python_source(policy))
     else:
-        chosen = loader.pack(pack) if pack else None
-        module = loader.passport_module(passport, chosen)
-        assert module.passport
-        packs = loader.granted_packs(module, chosen)
-        for granted in packs.values():
-            tell_warnings(bind(module.passport, granted).warnings)
-        if emit is Emit.OAP:
-            print(format_source(Source(passport, decompile(module.passport, packs))), end="")
-        else:
-            tell_warnings(convention_faults(module.passport.document))
-            print_json(export_passport(module.passport, packs))
+        _print_passport(loader, passport, pack, emit)
 
 
-def _pack_of(loader: Loader, reference: str, pack: str | None) -> Pack:
+def _print_passport(loader: Loader, reference: str, pack: str | None, emit: Emit | None) -> None:
+    level = level_folder(reference)
+    chosen = loader.pack(pack) if pack else loader.stated_pack(level) if level else None
+    module = loader.passport_module(reference, chosen)
+    assert module.passport
+    packs = loader.granted_packs(module, chosen)
+    for granted in packs.values():
+        tell_warnings(bind(module.passport, granted).warnings)
+    if emit is Emit.OAP:
+        _print_file(format_source(Source(reference, decompile(module.passport, packs))))
+    else:
+        tell_warnings(convention_faults(module.passport.document))
+        print_json(export_passport(module.passport, packs))
+
+
+def _is_pack(loader: Loader, reference: str) -> bool:
     path = Path(reference)
-    if pack is None and not level_folder(reference):
-        holds_passport = path.is_file() and loader.module(path).passport
-        if not holds_passport and (path.exists() or reference in builtin_packs()):
-            return loader.pack(reference)
-    return loader.policy(reference, pack).pack
+    if level_folder(reference):
+        return False
+    if path.is_file():
+        return not loader.module(path).passport
+    return path.is_dir() or reference in builtin_packs()
+
+
+def _print_file(text: str) -> None:
+    typer.echo(text.encode(), nl=False)  # A source file is UTF-8 whatever the locale.

@@ -21,6 +21,12 @@ from oapc.files.document import (
 )
 
 _CONTENT = re.compile(r"\S")
+_HELP = {
+    **dict.fromkeys("}]", "JSON allows no comma after the last item"),
+    **dict.fromkeys("/#", "JSON has no comments"),
+    **dict.fromkeys("'\u201c", "write text in straight double quotes"),
+    "`": "remove the Markdown fence",
+}
 _TOO_LARGE = 10**bounds.INTEGER_DIGITS
 
 
@@ -49,7 +55,8 @@ def _value_at(source: Source, offset: int) -> tuple[Document, int]:
         _check_bounds(data, 1)
     except json.JSONDecodeError as cause:
         place = Span(source, cause.pos, cause.pos + 1)
-        raise error(f"not valid JSON: {cause.msg.removesuffix(' at')}", place) from None
+        message = f"not valid JSON: {cause.msg.removesuffix(' at')}"
+        raise error(message, place, _HELP.get(place.text)) from None
     except (ValueError, RecursionError) as cause:
         find_places()  # The slow walk raises the same fault with its position.
         raise error(f"not valid JSON: {cause}", Span(source, start, start + 1)) from None

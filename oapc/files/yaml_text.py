@@ -23,6 +23,7 @@ _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]*+(?:_[0-9]++)*+)")
 _FLOAT = re.compile(_INTEGER.pattern + r"(\.[0-9]+([eE][-+]?[0-9]+)?|[eE][-+][0-9]+)")
 _SPECIAL_FLOATS = {".nan": "nan", ".inf": "inf", "-.inf": "-inf"}
+_HELP = {"\t": "indent with spaces, not tabs", "`": "remove the Markdown fence"}
 _STRING_TAG = "tag:yaml.org,2002:str"
 
 
@@ -33,7 +34,8 @@ def parse_yaml(source: Source) -> Document:
         return Document(source, reader.document(), lambda: reader.places)
     except yaml.MarkedYAMLError as cause:
         start = cause.problem_mark.index if cause.problem_mark else 0
-        raise error(f"not valid YAML: {cause.problem}", Span(source, start, start + 1)) from None
+        place = Span(source, start, start + 1)
+        raise error(f"not valid YAML: {cause.problem}", place, _HELP.get(place.text)) from None
     except yaml.reader.ReaderError as cause:
         start = len(source.text.encode()[: cause.position].decode(errors="ignore"))
         raise error(f"not valid YAML: {cause.reason}", Span(source, start, start + 1)) from None

@@ -53,7 +53,8 @@ def resolve_limits(document: Document, pack: Pack) -> Limits:
         _merge(nested, whole_numbers(value), document, ("limits", key))
     holders = list(pack.capabilities)
     # OAP's own local evaluator keeps limits under the pack's id, less its version.
-    if "." in (stem := pack.id.rpartition(".v")[0]) and stem not in holders:
+    stem = pack.id.rpartition(".v")[0]
+    if "." in stem and stem in document.data["limits"] and stem not in holders:
         holders.append(stem)
     granted: dict[str, Any] = {}
     for holder in holders:
