@@ -1,6 +1,7 @@
 """A passport's limits against a pack's declaration of them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -44,7 +45,7 @@ def check_grant(
 
 def check_limits(limits: Limits, pack: Pack, own: Pack | None) -> Iterator[Diagnostic]:
     """Any passport under any pack. `own` is the pack that the passport was written for."""
-    for violation in violations(pack.limits, limits.values):
+    for violation in violations(replace(pack.limits, closed=True), limits.values):
         if violation.problem == "invalid":
             yield _diagnostic(violation, limits.values, limits.span(violation.path))
         elif violation.problem == "missing":
@@ -77,10 +78,12 @@ def _unknown(
     meant = closest(name, unset, _NEAR_MISS)
     if meant and not (own and own.limits.at(path)):
         # A misspelt allowlist would read as an absent one, which admits everyone.
-        return Diagnostic(f"unknown limit `{name}`", limits.span(path), f"did you mean `{meant}`?")
+        slip = f"unknown limit `{name}`", limits.span(path), f"did you mean `{meant}`?"
+        # A pack that is not closed has a host function or a computed key, which may read it.
+        return Diagnostic(*slip) if pack.limits.closed else warning("unread-limit", *slip)
     is_default = own is not None and own.defaults.get(name, ...) == limits.values.get(name)
     is_capability = isinstance(limits.values.get(name), dict) and name not in limits.granted
-    if is_default or is_capability:
+    if is_default or is_capability or not pack.limits.closed:
         return None
     return warning("unread-limit", f"{pack.id} never reads the limit `{name}`", limits.span(path))
 

@@ -22,7 +22,7 @@ from oapc.files.document import (
 
 _CONTENT = re.compile(r"\S")
 _HELP = {
-    **dict.fromkeys("}]", "JSON allows no comma after the last item"),
+    **dict.fromkeys("}]", "a value is missing, or a comma follows the last item"),
     **dict.fromkeys("/#", "JSON has no comments"),
     **dict.fromkeys("'\u201c", "write text in straight double quotes"),
     "`": "remove the Markdown fence",

@@ -71,6 +71,13 @@ def test_two_spellings_that_disagree_are_an_error(load):
         load("true", {"x.y": {"cap": 5}, "x": {"y": {"cap": 6}}})
 
 
+def test_a_near_miss_is_a_warning_where_a_validator_could_read_it(load):
+    rule = {"type": "custom_validator", "validator": "check"}
+    limits = {"allowed_method": ["GET"], "blocked_domains": []}
+    (warning,) = load(rule=rule, limits=limits, limits_required=["allowed_methods"]).warnings
+    assert "did you mean `allowed_methods`?" in str(warning)
+
+
 def test_the_text_no_is_not_taken_for_true(load):
     with pytest.raises(oapc.OapcError, match="a rule reads as true"):
         load("limits.allow_pii", {"allow_pii": "no"})
