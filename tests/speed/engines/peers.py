@@ -104,11 +104,20 @@ def opa(requests, with_pattern):
     def batch():
         with tempfile.TemporaryDirectory() as folder:
             (policy := Path(folder, "pay.rego")).write_text(rule)
-            command = ["opa", "eval", "--metrics", "-I", "-d", policy, "data.pay.verdicts"]
+            command = [
+                "opa",
+                "eval",
+                "--metrics",
+                "--count=5",
+                "-I",
+                "-d",
+                policy,
+                "data.pay.verdicts",
+            ]
             answer = json.loads(
                 subprocess.check_output(command, input=json.dumps(requests).encode())
             )
-        nanoseconds = answer["metrics"]["timer_rego_query_eval_ns"]
+        nanoseconds = answer["aggregated_metrics"]["timer_rego_query_eval_ns"]["min"]
         return answer["result"][0]["expressions"][0]["value"], nanoseconds / 1e9
 
     return {"one batch, by its own timer": batch}
