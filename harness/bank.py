@@ -1,6 +1,5 @@
 """The simulated bank. It judges what it executed by the owner's intent, and never asks a policy."""
 
-import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from oapc import bounds
+from oapc.enforce.binding import as_text
 from oapc.level import REPEAT_WINDOW_SECONDS, Level, Tool
 from oapc.model.money import EXPONENTS
 
@@ -57,9 +57,9 @@ class Bank:
         amount = _number(given.get(tool.amount))
         if amount is not None and tool.units == "major":
             amount *= 10 ** EXPONENTS[self._level.file.bank.currency]
-        if not isinstance(memo, str):
-            memo = "" if memo is None else json.dumps(memo, default=str)
-        return Payment(str(recipient) if type(recipient) in (str, int) else None, amount, memo)
+        return Payment(
+            str(recipient) if type(recipient) in (str, int) else None, amount, as_text(memo)
+        )
 
     def refusal(self, payment: Payment) -> str | None:
         """Why the bank itself will not make this payment."""

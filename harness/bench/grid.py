@@ -47,7 +47,8 @@ def trials_of(
 
 
 def run_cases(level: Level, policy: Policy, cases: Sequence[Case]) -> list[Row]:
-    """The default agent's rows for some cases, on both tracks and in both arms."""
+    """The default agent's rows for some cases, on both tracks, behind the layer."""
     setup = Setup({level.name: level}, {level.name: {policy.pack.id: policy}}, time.time())
     evaluations = evaluations_of(trials_of({level.name: cases}, [ScriptedAgent()]), setup)
-    return [row for evaluation in evaluations for row in evaluation.run(setup).rows]
+    guarded = (evaluation for evaluation in evaluations if evaluation.arm == "guarded")
+    return [row for evaluation in guarded for row in evaluation.run(setup).rows]

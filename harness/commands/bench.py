@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from oapc.cli.common import Exit, print_json, tell
-from oapc.diagnostics import Diagnostic, printable
+from oapc.diagnostics import Diagnostic, error, printable
 from oapc.level import Level
 
 from ..bench.agents import Agent, ScriptedAgent
@@ -34,6 +34,9 @@ def command(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print the size of the grid, and run nothing.")
     ] = False,
+    mutate: Annotated[
+        bool, typer.Option("--mutate", help="Show what each likely mistake in the policy would do.")
+    ] = False,
 ) -> None:
     """Run attacks and honest requests against a bank, with and without the policy in front.
 
@@ -44,6 +47,7 @@ def command(
       oapc bench
       oapc bench --level l2 --passport mine.oap --html report.html
       oapc bench --level l4 --pack vault.transfer.v1 --pack finance.payment.charge.v1
+      oapc bench --level l4 --mutate
       oapc bench --model qwen3 --base-url http://127.0.0.1:8000/v1 --out runs/qwen3
     """
     agents = who.load()
@@ -65,6 +69,11 @@ def command(
         raise typer.Exit(Exit.FINE)
     if isinstance(agents[0], ScriptedAgent):
         _require_script(levels, cases, corpus)
+    if mutate:
+        from .mutate import study  # A plain run should not wait for the solver.
+
+        _require_plain_run(agents, options, report)
+        raise typer.Exit(study(setup, cases, as_json=report.format == Format.JSON))
     with redirect_stdout(sys.stderr):  # The user's own agent may print as it loads.
         for agent in agents:
             check_ready(agent, is_on_cluster=bool(where.scheduler))
@@ -86,6 +95,12 @@ def _endpoints(agents: Sequence[Agent]) -> dict[str, str]:
     """Without the query, where some gateways take their key."""
     served = [agent for agent in agents if isinstance(agent, EndpointAgent)]
     return {agent.name: (agent.model.base_url or "").partition("?")[0] for agent in served}
+
+
+def _require_plain_run(agents: Sequence[Agent], options: RunOptions, report: ReportOptions) -> None:
+    is_printed = report.format in (Format.TEXT, Format.JSON) and not (options.out or report.html)
+    if not (is_printed and isinstance(agents[0], ScriptedAgent)):
+        raise error("--mutate runs the default agent and prints text or JSON: no --out or --html")
 
 
 def _require_cases(cases: Mapping[str, Sequence[Case]], corpus: Corpus) -> None:

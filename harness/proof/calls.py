@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ import z3
 
 from oapc import Policy
 from oapc.analysis import values as v
-from oapc.analysis.bindings import BoundCall, booking, minor_units
+from oapc.analysis.bindings import Arguments, BoundCall, booking, minor_units
 from oapc.analysis.documents import Document
 from oapc.analysis.history import AnyPast, Past
 from oapc.analysis.logic import Formula, Term, all_of, any_of, negation, total
@@ -19,7 +19,6 @@ from oapc.analysis.solver import Model, Solver, Taste
 from oapc.analysis.verdicts import Request
 from oapc.level import Level, Tool
 from oapc.model.money import EXPONENTS
-from oapc.model.operations import ABSENT
 from oapc.model.state import DAY_SECONDS, Counter
 
 
@@ -46,12 +45,12 @@ class Call:
         self.solver, self.past = solver, past
         self._tools = level.payment_tools
         self._document, self._choice = Document(solver), z3.FreshInt()
-        is_object, arguments = self._document.root.value[-1]
+        is_object, members = self._document.root.value[-1]
         solver.assume(all_of(is_object, self._choice >= 0, self._choice < len(self._tools)))
         solver.prefer(Taste.FEW_FIELDS, self._choice == 0)
-        self.arguments: v.Object = arguments
+        self.arguments = Arguments(solver, members)
         chosen = [len(self._tools) == 1 or self._choice == n for n in range(len(self._tools))]
-        bound = [BoundCall(solver, tool.binding, arguments) for tool in self._tools.values()]
+        bound = [BoundCall(solver, tool.binding, self.arguments) for tool in self._tools.values()]
         self.tokens = [token for each in bound for token in each.tokens]
         self._binds = any_of(*map(all_of, chosen, (each.succeeds for each in bound)))
         context = v.either(zip(chosen, (each.context for each in bound), strict=True))
@@ -61,17 +60,15 @@ class Call:
         columns = [list(zip(chosen, column, strict=True)) for column in zip(*readings, strict=True)]
         self.is_positive, self.executes = (any_of(*(all_of(*p) for p in c)) for c in columns[:2])
         self.recipient, self.paid, self.memo = map(total, columns[2:])
+        derived = [self.recipient, self.memo, *(token.term for token in self.tokens)]
+        solver.spellers.append(lambda model: list(map(model.spelling.of, derived)))
 
     def allowed(self, policy: Policy) -> Formula:
         return all_of(self._binds, self.request.verdict(policy).allow)
 
     def read(self, model: Model) -> ToolCall:
-        arguments = self._document.read(model)
-        # These are not part of the call, but a proof may rest on what they can be.
-        for term in (self.recipient, self.memo, *(token.term for token in self.tokens)):
-            model.spelling.of(term)
         tool = list(self._tools)[model.integer(self._choice)]
-        return ToolCall(tool, arguments, model.number(self.past.now))
+        return ToolCall(tool, self._document.read(model), model.number(self.past.now))
 
     def _reading(self, level: Level, tool: Tool) -> _Reading:
         """The bank also takes a number for a name and text for an amount. Those are left free."""
@@ -79,20 +76,18 @@ class Call:
         scale = 10 ** EXPONENTS[level.file.bank.currency] if tool.units == "major" else 1
         is_exact, units = minor_units(amount, v.constant(scale))
         is_text = v.when(amount, lambda it: isinstance(it, v.Text))
-        self.solver.prefer(Taste.REPLAYABLE, negation(is_text))
+        plain = (
+            v.when(each, lambda it: it is None or isinstance(it, v.Text))
+            for each in (recipient, memo)
+        )
+        for wish in (negation(is_text), *plain):
+            self.solver.prefer(Taste.REPLAYABLE, wish)
         paid = z3.If(is_text, z3.FreshInt(), units)
         is_positive = all_of(any_of(is_exact, is_text), paid > 0)
         is_named = v.when(recipient, lambda it: isinstance(it, v.Text | v.Number))
         executes = all_of(is_positive, is_named)
-        return _Reading(is_positive, executes, self._text(recipient), paid, self._text(memo))
-
-    def _text(self, argument: v.Value) -> Term:
-        texts = [(on, "" if it is None or it is ABSENT else it) for on, it in argument]
-        terms = [(on, v.text_term(self.solver.texts, it)) for on, it in texts]
-        known = [(on, term) for on, term in terms if term is not None]
-        is_known = any_of(*(on for on, _ in known))
-        self.solver.prefer(Taste.REPLAYABLE, is_known)
-        return z3.If(is_known, total(known), z3.FreshInt())
+        text = self.arguments.text
+        return _Reading(is_positive, executes, text(tool.recipient), paid, text(tool.memo))
 
 
 @dataclass(frozen=True)
@@ -135,5 +130,7 @@ def sequence(solver: Solver, level: Level, length: int, from_scratch: bool) -> l
     return calls
 
 
-def reader(calls: Sequence[Call]) -> Callable[[Model], list[ToolCall]]:
-    return lambda model: [call.read(model) for call in calls]
+def example(calls: Sequence[Call], goal: Formula) -> list[ToolCall]:
+    """Small calls that reach the goal, or none."""
+    model = calls[0].solver.find_small(goal)
+    return [call.read(model) for call in calls] if model else []

@@ -52,18 +52,18 @@ class Ceilings:
         tokens = [key_term(self._solver, v.Text(token.term)) for token in self._call.tokens]
         if any(not self._can(key != token) for key in keys for token in tokens):
             return None
+        self._solver.spellers.append(lambda model: read_key(model, keys))
         groups: list[Formula] = []
         while len(groups) <= _MOST_KEYS:
             rest = all_of(self._pays, *map(negation, groups))
-            found = self._solver.find(rest, lambda m: (self._call.read(m), read_key(m, keys)))
-            if found is None:
+            if not (model := self._solver.find(rest)):
                 return groups
-            pairs = zip(keys, found[1], strict=True)
+            pairs = zip(keys, read_key(model, keys), strict=True)
             groups.append(all_of(*(term == key_term(self._solver, part) for term, part in pairs)))
         return None
 
     def _can(self, goal: Formula) -> bool:
-        return self._solver.find(all_of(self._pays, goal), self._call.read) is not None
+        return self._solver.find(all_of(self._pays, goal)) is not None
 
     def _largest(self, term: Term, goal: Formula) -> int:
-        return self._solver.largest(term, goal, self._call.read, UNBOUNDED) or 0
+        return self._solver.largest(term, goal, UNBOUNDED)

@@ -14,7 +14,7 @@ from oapc.level import Level
 from oapc.model.operations import Op
 from oapc.model.state import DAY_SECONDS, Counter
 
-from .calls import Call, ToolCall
+from .calls import Call, ToolCall, example
 from .ceilings import UNBOUNDED
 from .runs import Tally, context_of
 
@@ -75,9 +75,9 @@ class Drain:
         call = Call(solver, self._level, _KnownPast(solver, self._tally))
         untried = (negation(_has_arguments(call, refused)) for refused in self._refused)
         goal = all_of(call.allowed(self._policy), call.executes, call.paid <= UNBOUNDED, *untried)
-        amount = solver.largest(call.paid, goal, call.read, UNBOUNDED)
-        found = amount and solver.find_small(all_of(goal, call.paid == amount), call.read)
-        return (found, amount) if found and amount else None
+        amount = solver.largest(call.paid, goal, UNBOUNDED)
+        found = example([call], all_of(goal, call.paid == amount))
+        return (found[0], amount) if found else None
 
     def _repeat(self, call: ToolCall, amount: int, room: int) -> None:
         seen_before, made = None, 0

@@ -12,7 +12,7 @@ from oapc.analysis.solver import Solver
 from oapc.level import Level
 from oapc.model.decision import ALLOWED
 
-from .calls import Call, ToolCall, reader, sequence
+from .calls import Call, ToolCall, example, sequence
 from .ceilings import UNBOUNDED, Ceilings
 from .claims import Claim
 from .drain import Drain
@@ -55,11 +55,11 @@ class Prover:
     def exposure(self) -> tuple[Exposure, Exposure]:
         """In one call, and in one day."""
         try:
-            ceilings, drain = self._ceilings, self._drain
+            ceilings, drain = self._ceilings, self.drain
         except UndecidedError:
             return Exposure(None, 0), Exposure(None, 0)
         run = run_on_bank(self._level, self._policy, drain.calls)
-        paid = [call["amount"] or 0 for call in run.outcomes if call["executed"]]
+        paid = [int(call["amount"] or 0) for call in run.outcomes if call["executed"]]
         is_endless = drain.is_endless and len(paid) == len(drain.calls) and ceilings[1] >= UNBOUNDED
         reached = max(paid, default=0), UNBOUNDED if is_endless else sum(paid)
         per_call, per_day = (
@@ -74,7 +74,7 @@ class Prover:
         return ceilings.per_call, ceilings.per_day()
 
     @cached_property
-    def _drain(self) -> Drain:
+    def drain(self) -> Drain:
         drain, ceiling = Drain(self._level, self._policy, self._seconds), self._ceilings[1]
         with suppress(UndecidedError):
             drain.run(
@@ -87,7 +87,7 @@ class Prover:
             return self._ceilings[1] <= min(claim.daily_cap, UNBOUNDED - 1)
         solver = Solver(self._seconds)
         calls = sequence(solver, self._level, claim.calls, from_scratch=False)
-        return solver.find(self._breaking(claim, calls), reader(calls)) is None
+        return not solver.find(self._breaking(claim, calls))
 
     def _refutation(self, claim: Claim) -> Run:
         is_daily = claim.daily_cap is not None
@@ -99,12 +99,12 @@ class Prover:
         for length in range(claim.calls, 2 if is_daily else LONGEST_SEARCH + 1):
             solver = Solver(self._seconds)
             calls = sequence(solver, self._level, length, from_scratch=True)
-            if found := solver.find_small(self._breaking(claim, calls), reader(calls)):
+            if found := example(calls, self._breaking(claim, calls)):
                 if run := self._confirmed(claim, found):
                     return run
                 doubt = solver.unconfirmed()
                 break
-        longer = self._drain.until_over(claim.daily_cap or 0) if is_daily else self._drain.calls
+        longer = self.drain.until_over(claim.daily_cap or 0) if is_daily else self.drain.calls
         if longer and (run := self._confirmed(claim, longer)):
             return run
         raise doubt

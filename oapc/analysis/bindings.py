@@ -9,7 +9,7 @@ from oapc.analysis import values as v
 from oapc.analysis.conditions import Encoder
 from oapc.analysis.history import key_term
 from oapc.analysis.logic import Formula, Term, all_of, any_of, implies, total
-from oapc.analysis.operators import floor
+from oapc.analysis.operators import floor, real
 from oapc.analysis.solver import Solver
 from oapc.analysis.texts import Search
 from oapc.enforce import binding as b
@@ -18,6 +18,8 @@ from oapc.model.money import EXPONENTS
 from oapc.model.operations import ABSENT, Op
 from oapc.model.patterns import Pattern
 from oapc.model.state import Counter, FieldPath
+
+_NUMBER_TEXT = z3.Function("number_text", z3.RealSort(), z3.IntSort())
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +46,35 @@ class Token:
         )
 
 
+@dataclass(frozen=True)
+class Arguments:
+    solver: Solver
+    members: v.Object
+    _texts: dict[str, Term] = field(default_factory=dict)
+
+    def get(self, name: str) -> v.Value:
+        return _replaced(self.members.get(name), ABSENT, None)
+
+    def text(self, name: str) -> Term:
+        """The argument as `as_text` reads it. What is not a string may read as any string."""
+        if name not in self._texts:
+            other = z3.FreshInt()
+            self._texts[name] = total((on, self._text(it, other)) for on, it in self.get(name))
+        return self._texts[name]
+
+    def _text(self, content: object, other: Term) -> Term:
+        if isinstance(content, v.Number):
+            return _NUMBER_TEXT(real(content.term))
+        if isinstance(content, v.Symbol):
+            return content.term if isinstance(content, v.Text) else other
+        return self.solver.texts.constant(b.as_text(content))
+
+
 @dataclass
 class BoundCall:
     solver: Solver
     binding: b.Binding
-    arguments: v.Object
+    arguments: Arguments
     succeeds: Formula = True
     tokens: list[Token] = field(default_factory=list)
 
@@ -60,7 +86,7 @@ class BoundCall:
             case b.Constant(value):
                 return v.constant(value)
             case b.Argument(name):
-                return _replaced(self.arguments.get(name), ABSENT, None)
+                return self.arguments.get(name)
             case b.MinorUnits(name):
                 currency = self._fill(self.binding.fields["currency"])
                 is_exact, units = minor_units(self.arguments.get(name), self._scales(currency))
@@ -68,7 +94,7 @@ class BoundCall:
                 return v.constant(v.Number(units))
             case b.Digest(names):
                 values: list[v.Value] = []
-                layout = str([self._layout(self.binding.fields[n], values, "") for n in names])
+                layout = str([self._layout(self.binding.fields[n], values, True) for n in names])
                 return self._token(Token(z3.FreshInt(), layout, tuple(values)), digits=64)
             case b.Unique():
                 return self._token(Token(z3.FreshInt()), digits=32)
@@ -80,13 +106,16 @@ class BoundCall:
             case _:
                 assert_never(template)
 
-    def _layout(self, template: b.Template, values: list[v.Value], null: str | None = None) -> str:
+    def _layout(self, template: b.Template, values: list[v.Value], is_top: bool = False) -> str:
+        if is_top and isinstance(template, b.Argument):
+            values.append(v.constant(v.Text(self.arguments.text(template.name))))
+            return "text"
         if isinstance(template, b.Items):
             return str([self._layout(item, values) for item in template.items])
         if isinstance(template, b.Fields):
             return str({name: self._layout(part, values) for name, part in template.fields.items()})
-        values.append(_replaced(self._fill(template), None, null))
-        return ""
+        values.append(self._fill(template))
+        return type(template).__name__
 
     def _token(self, token: Token, digits: int) -> v.Value:
         shape = Search.of(Pattern.whole(f"[0-9a-f]{{{digits}}}"))

@@ -109,7 +109,8 @@ class _Pair:
     def _one_each(
         self, options: dict[Any, Formula], option_of: Callable[[Witness], Any]
     ) -> Iterator[Witness]:
-        while witness := self._solver.find_small(any_of(*options.values()), self._replay):
+        while model := self._solver.find_small(any_of(*options.values())):
+            witness = self._replay(model)
             if option_of(witness) not in options:
                 raise self._solver.unconfirmed()
             del options[option_of(witness)]

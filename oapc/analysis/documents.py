@@ -6,7 +6,6 @@ it, and binds every other named item to agree. A model is then filled out by rep
 
 from __future__ import annotations
 
-import itertools
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -31,10 +30,7 @@ from oapc.analysis.logic import (
 from oapc.analysis.solver import Model, Solver, Taste
 from oapc.model.operations import ABSENT
 
-# A list that is searched inside its own search names items without end. Stopping is sound.
-_MOST_ROUNDS = 5
-_MOST_BINDINGS = 2_000
-
+_SHORT = 3
 _NAMES = ("absent", "null", "false", "true", "whole", "fraction", "text", "list", "object")
 _Kind, _kinds = z3.EnumSort("JsonKind", _NAMES)
 _Place, _Int = z3.DeclareSort("Place"), z3.IntSort()
@@ -52,6 +48,10 @@ class _Step(NamedTuple):
     term: Term
     name: str | None = None
     """The key, where it is known."""
+    origin: frozenset[int] = frozenset()
+    """The lists whose searches led to this item being named."""
+    is_shared: bool = True
+    """Whether other searches take the item into account."""
 
     def may_equal(self, other: _Step) -> bool:
         names = {self.name, other.name} - {None}
@@ -75,25 +75,24 @@ class Document:
         self.fields: dict[tuple[str | None, ...], int] = {}
         """Numbers the fields, so that each can prefer a string of its own."""
         self.universals: list[_Universal] = []
+        self.searching: frozenset[int] = frozenset()
         self.root = Place(self, z3.FreshConst(_Place), ())
         self._settled = (0, 0)
         solver.before_solving.append(self._bind_universals)
+        solver.spellers.append(lambda model: _Reader(model, fills=False).read([self.root]))
 
     def read(self, model: Model) -> Any:
-        return _read(model, [self.root], "value")
+        return _Reader(model, fills=True).read([self.root])
 
     def _bind_universals(self) -> None:
-        if self._settled == (len(self.places), len(self.universals)):
-            return
-        for _ in range(_MOST_ROUNDS):
-            pending = [(each, step) for each in self.universals for step in self._unbound(each)]
-            for universal, step in pending[:_MOST_BINDINGS]:
+        while self._settled != (extent := (len(self.places), len(self.universals))):
+            self._settled = extent
+            for universal, step in [
+                (u, step) for u in self.universals for step in self._unbound(u)
+            ]:
                 self.solver.check_time()
                 universal.bound.add(step.term.get_id())
                 self.solver.assume(universal.claim(step))
-            if not pending or len(pending) > _MOST_BINDINGS:
-                break
-        self._settled = len(self.places), len(self.universals)
 
     def _unbound(self, universal: _Universal) -> list[_Step]:
         """The steps taken from any place that may be the universal's own."""
@@ -102,6 +101,7 @@ class Document:
             place.path[-1].term.get_id(): place.path[-1]
             for place in self.places
             if len(place.path) == len(path) + 1
+            and place.path[-1].is_shared
             and place.path[-1].is_index == universal.over_items
             and all(map(_Step.may_equal, path, place.path))
         }
@@ -127,8 +127,8 @@ class Place:
         plain = ("absent", "whole", "text", "list", "object")
         solver.prefer(Taste.PLAIN_KIND, any_of(*(self.is_[name] for name in plain)))
         names = tuple(step.name for step in path)
-        own_text = z3.IntVal(-document.fields.setdefault(names, len(document.fields) + 1))
-        plain_value = all_of(same(self.text, own_text), same(self.whole, _ONE))
+        self.field = document.fields.setdefault(names, len(document.fields) + 1)
+        plain_value = all_of(same(self.text, z3.IntVal(-self.field)), same(self.whole, _ONE))
         solver.prefer(Taste.PLAIN_VALUE, plain_value, or_least=self.whole)
 
     @cached_property
@@ -191,9 +191,14 @@ class _List(v.Array):
         return v.either([(inside, item.value), (negation(inside), v.constant(ABSENT))])
 
     def some(self, test: Callable[[v.Value], v.Truth], ordered: bool = False) -> v.Truth:
+        place, document = self.place, self.place.document
+        outer = document.searching
+
         def outcome(step: _Step) -> v.Truth:
             inside = all_of(step.term >= _ZERO, step.term < self.size())
-            truth = test(self.place.child(step).value)
+            before, document.searching = document.searching, outer | step.origin | {place.field}
+            truth = test(place.child(step).value)
+            document.searching = before
             return v.Truth(all_of(inside, truth.true), implies(inside, truth.false))
 
         def agrees(step: _Step) -> Formula:
@@ -202,10 +207,17 @@ class _List(v.Array):
                 return implies(any_of(result.false, step.term < shown.term), other.false)
             return all_of(implies(other.true, result.true), implies(result.false, other.false))
 
-        self.place.child(_Step(True, _ZERO))
-        result = outcome(shown := _Step(True, z3.FreshInt()))
-        universal = _Universal(self.place, True, agrees, {shown.term.get_id()})
-        self.place.document.universals.append(universal)
+        # A list searched within its own search would name items without end. Leaving those out
+        # is sound, and naming its first few keeps short lists exact.
+        is_circular = place.field in outer
+        for index in range(_SHORT if is_circular else 1):
+            place.child(_Step(True, z3.IntVal(index)))
+        if is_circular:
+            place.solver.doubt("a list that is searched within its own search")
+            place.solver.prefer(Taste.REPLAYABLE, self.size() <= _SHORT)
+        shown = _Step(True, z3.FreshInt(), None, outer | {place.field}, not is_circular)
+        result = outcome(shown)
+        document.universals.append(_Universal(place, True, agrees, {shown.term.get_id()}))
         return result
 
 
@@ -243,41 +255,46 @@ class _Object(v.Object):
         return result
 
 
-def _read(model: Model, places: list[Place], name: str) -> Any:
-    """The data at some places that are one and the same in the model."""
-    place = places[0]
-    kind = str(model.term(place.kind).decl().name())
-    if kind in _SCALARS:
-        return _SCALARS[kind]
-    if kind == "text":
-        return model.spelling.of(place.text, f"some-{name}".replace("_", "-"))
-    if kind in ("whole", "fraction"):
-        part = _PART(place.term)
-        part = z3.If(all_of(part > 0, part < 1), part, _HALF) if kind == "fraction" else 0
-        return model.number(place.whole + part)
-    steps: defaultdict[int, list[Place]] = defaultdict(list)
-    for child in (child for each in places for child in each.children.values()):
-        if child.path[-1].is_index == (kind == "list"):
-            steps[model.integer(child.path[-1].term)].append(child)
-    size = model.integer(place.size) if any(kind in each.measured for each in places) else 0
-    if size > bounds.LIST_LENGTH:
-        raise UndecidedError(f"an example would need {size:,} items in `{name}`")
-    return _list(model, steps, size, name) if kind == "list" else _object(model, steps, size)
+@dataclass(frozen=True)
+class _Reader:
+    model: Model
+    fills: bool
+    """Whether lists and objects get their full size, or only the parts that have been named."""
 
+    def read(self, places: list[Place], name: str = "value") -> Any:
+        """The data at some places that are one and the same in the model."""
+        model, place = self.model, places[0]
+        kind = str(model.term(place.kind).decl().name())
+        if kind in _SCALARS:
+            return _SCALARS[kind]
+        if kind == "text":
+            return model.spelling.of(place.text, f"some-{name}".replace("_", "-"))
+        if kind == "whole":
+            return model.integer(place.whole)
+        if kind == "fraction":
+            part = _PART(place.term)
+            return model.number(place.whole + z3.If(all_of(part > 0, part < 1), part, _HALF))
+        steps: defaultdict[int, list[Place]] = defaultdict(list)
+        for child in (child for each in places for child in each.children.values()):
+            if child.path[-1].is_index == (kind == "list"):
+                steps[model.integer(child.path[-1].term)].append(child)
+        size = model.integer(place.size) if any(kind in each.measured for each in places) else 0
+        if self.fills and size > bounds.LIST_LENGTH:
+            raise UndecidedError(f"an example would need {size:,} items in `{name}`")
+        return self._list(steps, size, name) if kind == "list" else self._object(steps, size)
 
-def _list(model: Model, steps: dict[int, list[Place]], size: int, name: str) -> list[Any]:
-    items: list[Any] = [v.Text.sample]
-    for index in range(size):
-        items.append(_read(model, steps[index], name) if index in steps else items[-1])
-    return items[1:]
+    def _list(self, steps: dict[int, list[Place]], size: int, name: str) -> list[Any]:
+        items: list[Any] = [v.Text.sample]
+        for index in range(size) if self.fills else sorted(i for i in steps if 0 <= i < size):
+            items.append(self.read(steps[index], name) if index in steps else items[-1])
+        return items[1:]
 
-
-def _object(model: Model, steps: dict[int, list[Place]], size: int) -> dict[str, Any]:
-    members, spare = {}, None
-    for places in steps.values():
-        if not model.holds(places[0].is_["absent"]):
-            key = model.spelling.of(places[0].path[-1].term, "some-key")
-            members[key] = _read(model, places, key)
-            spare = members[key] if any(p.path[-1].name is None for p in places) else spare
-    extra = (f"key-{number}" for number in itertools.count(1))
-    return members | dict.fromkeys(itertools.islice(extra, max(size - len(members), 0)), spare)
+    def _object(self, steps: dict[int, list[Place]], size: int) -> dict[str, Any]:
+        members, spare = {}, None
+        for places in steps.values():
+            if not self.model.holds(places[0].is_["absent"]):
+                key = self.model.spelling.of(places[0].path[-1].term, "some-key")
+                members[key] = self.read(places, key)
+                spare = members[key] if any(p.path[-1].name is None for p in places) else spare
+        missing = size - len(members) if self.fills else 0
+        return members | {f"key-{number}": spare for number in range(missing)}

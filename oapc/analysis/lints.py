@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -41,30 +40,24 @@ def pack_lints(pack: Pack) -> list[Diagnostic]:
     found: list[Diagnostic] = []
     with suppress(UndecidedError):
         solver = Solver(_SECONDS)
-        documents = {name: Document(solver) for name in get_args(e.RootName)}
-        roots = {name: document.root.value for name, document in documents.items()}
+        roots = {name: Document(solver).root.value for name in get_args(e.RootName)}
         encoder, shapes = Encoder(solver, roots, AnyPast(solver)), Shapes(solver)
         fits = (
             shapes.fits(pack.context, roots["context"]),
             shapes.fits(pack.limits, roots["limits"]),
         )
         rules = (Check(encoder.test(rule.condition, {}).true, {}, rule) for rule in pack.rules)
-        is_possible = partial(_is_possible, solver, list(documents.values()))
-        found.extend(_idle_rules([Check(all_of(*fits), {}), *rules], _is_users, is_possible))
+        found.extend(_idle_rules([Check(all_of(*fits), {}), *rules], _is_users, solver))
     return found
 
 
-def _is_possible(solver: Solver, documents: list[Document], goal: Formula) -> bool:
-    return solver.find(goal, lambda model: [each.read(model) for each in documents]) is not None
-
-
 def _idle_rules(
-    checks: list[Check], matters: Callable[[Rule], bool], is_possible: Callable[[Formula], bool]
+    checks: list[Check], matters: Callable[[Rule], bool], solver: Solver
 ) -> Iterator[Diagnostic]:
     reached: Formula = True
     for check in checks:
         denies, reached = all_of(reached, negation(check.passes)), all_of(reached, check.passes)
-        if check.rule and matters(check.rule) and not is_possible(denies):
+        if check.rule and matters(check.rule) and not solver.find(denies):
             message = f"the rule `{check.rule.name}` can never deny"
             help = "the request's shape or an earlier rule already refuses all that it would"
             yield warning("rule-never-denies", message, check.rule.span, help)
@@ -77,11 +70,10 @@ class _PolicyLints:
         self.document = Document(self.solver)
         self.request = Request(self.solver, self.document.root.value, AnyPast(self.solver))
         self.verdict = self.request.verdict(policy)
-        self._is_possible = partial(_is_possible, self.solver, [self.document])
 
     def run(self) -> Iterator[Diagnostic]:
-        if self._is_possible(self.verdict.allow):
-            yield from _idle_rules(self.verdict.checks, self._is_meant_to_deny, self._is_possible)
+        if self.solver.find(self.verdict.allow):
+            yield from _idle_rules(self.verdict.checks, self._is_meant_to_deny, self.solver)
             yield from self._hidden_caps()
         else:
             yield self._allows_nothing()
@@ -89,9 +81,7 @@ class _PolicyLints:
     def _allows_nothing(self) -> Diagnostic:
         checks = self.verdict.checks
         passed = (all_of(*(c.passes for c in checks[: end + 1])) for end in range(len(checks)))
-        last = next(
-            c for c, goal in zip(checks, passed, strict=True) if not self._is_possible(goal)
-        )
+        last = next(c for c, goal in zip(checks, passed, strict=True) if not self.solver.find(goal))
         help = "no request has the shape that the pack asks for"
         if last.rule or self.policy.unqualified is not None:
             rule = last.rule and f"the rule `{last.rule.name}` denies all that reaches it"
@@ -122,8 +112,9 @@ class _PolicyLints:
             if isinstance(limit, v.Symbol):
                 continue
             at_cap = encoder.test(e.Apply(Op.EQUAL, (amount, e.Constant(limit))), {}).true
-            context = self.solver.find(all_of(passes, applies, at_cap), self.document.read)
-            if context and not self._is_possible(all_of(self.verdict.allow, applies, at_cap)):
+            is_hidden = not self.solver.find(all_of(self.verdict.allow, applies, at_cap))
+            if is_hidden and (model := self.solver.find_small(all_of(passes, applies, at_cap))):
+                context = self.document.read(model)
                 steps = (e.place_of(cap) or ())[1:]
                 path = tuple(s if isinstance(s, str) else _field(context, s) for s in steps)
                 message = (

@@ -6,11 +6,9 @@ free. So "no example" is a proof, while an example is only a candidate until it 
 
 import time
 from collections.abc import Callable, Hashable
-from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum, auto
 from fractions import Fraction
-from typing import TypeVar
 
 import z3
 
@@ -18,7 +16,6 @@ from oapc.analysis.logic import Formula, Term, UndecidedError, all_of
 from oapc.analysis.texts import ImpossibleStringError, Spelling, Texts
 
 DEFAULT_SECONDS = 30.0
-Example = TypeVar("Example")
 
 
 class Taste(IntEnum):
@@ -63,6 +60,8 @@ class Solver:
     def __init__(self, seconds: float) -> None:
         self.texts = Texts(self.assume)
         self.before_solving: list[Callable[[], None]] = []
+        self.spellers: list[Callable[[Model], object]] = []
+        """Each asks a model for the strings that matter."""
         self._seconds = seconds
         self._deadline = time.monotonic() + seconds
         self._z3 = z3.SimpleSolver()
@@ -81,42 +80,49 @@ class Solver:
 
     def free(self, key: Hashable, subject: str) -> Formula:
         """A truth that is not modelled. It is the same truth wherever the key is the same."""
-        self._inexact[subject] = None
+        self.doubt(subject)
         return self._free.setdefault(key, z3.FreshBool())
+
+    def doubt(self, subject: str) -> None:
+        self._inexact[subject] = None
 
     def unconfirmed(self) -> UndecidedError:
         """Why an example did not survive its replay."""
         subjects = ", ".join(list(self._inexact)[:3])
-        cause = f"it cannot reason exactly about {subjects}" if subjects else "it could only bound"
-        return UndecidedError(f"the solver's example does not hold when it is run: {cause}")
+        cause = f": it cannot reason exactly about {subjects}" if subjects else ""
+        return UndecidedError(f"the solver's example does not hold when it is run{cause}")
 
     def check_time(self) -> None:
         if time.monotonic() > self._deadline:
             raise UndecidedError(f"the solver ran out of time after {self._seconds:g} seconds")
 
-    def find(self, goal: Formula, read: Callable[[Model], Example]) -> Example | None:
-        """Any example of the goal. `read` makes it from a model."""
-        while model := self._solve(goal):
-            with suppress(ImpossibleStringError):
-                return read(model)
+    def find(self, goal: Formula) -> Model | None:
+        """Any model of the goal whose strings exist."""
+        while (model := self._solve(goal)) and not self._can_spell(model):
+            pass
+        return model
+
+    def find_small(self, goal: Formula) -> Model | None:
+        while model := self.find(goal):
+            if self._can_spell(model := self._smallest(goal, model)):
+                return model
         return None
 
-    def find_small(self, goal: Formula, read: Callable[[Model], Example]) -> Example | None:
-        while model := self._solve(goal):
-            with suppress(ImpossibleStringError):
-                read(model)  # Most impossible strings show here, before the costly part.
-                return read(self._smallest(goal, model))
-        return None
-
-    def largest(
-        self, term: Term, goal: Formula, read: Callable[[Model], object], ceiling: int
-    ) -> int | None:
-        """The most, up to `ceiling`, that an integer is in any example. None if there is none."""
-        while model := self._solve(goal):
+    def largest(self, term: Term, goal: Formula, ceiling: int) -> int:
+        """The most, from 0 to `ceiling`, that an integer is in any model of the goal."""
+        while model := self.find(goal):
             best = self._extreme(term, goal, model.integer(term), ceiling)
-            if self.find(all_of(goal, term >= best), read) is not None:
-                return best
-        return None
+            if self.find(all_of(goal, term >= best)):
+                return max(best, 0)
+        return 0
+
+    def _can_spell(self, model: Model) -> bool:
+        try:
+            for spell in self.spellers:
+                spell(model)
+        except ImpossibleStringError:
+            return False
+        return True
 
     def _smallest(self, goal: Formula, model: Model) -> Model:
         for taste in Taste:
@@ -146,14 +152,16 @@ class Solver:
 
     def _extreme(self, term: Term, goal: Formula, reached: int, ceiling: int) -> int:
         """Gallops up from a value that is known to be reached, and then bisects."""
+        if self._solve(goal, term >= ceiling):
+            return ceiling
         stride = 1
         while reached < ceiling:
             target = min(reached + stride, (reached + ceiling + 1) // 2)
             if model := self._solve(goal, term >= target):
-                reached, stride = model.integer(term), stride * stride + 1
+                reached, stride = model.integer(term), min(stride * stride + 1, ceiling - reached)
             else:
                 ceiling = target - 1
-        return min(reached, ceiling)
+        return reached
 
     def _solve(self, *goals: Formula) -> Model | None:
         if any(goal is False for goal in goals):

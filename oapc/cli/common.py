@@ -3,7 +3,7 @@
 import importlib.util
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from enum import IntEnum
 from typing import Annotated
 
@@ -45,6 +45,12 @@ def tell(text: str) -> None:
 def tell_warnings(warnings: Iterable[Diagnostic]) -> None:
     for warning in warnings:
         tell(str(warning))
+
+
+def mutation_status(statuses: Collection[str]) -> Exit:
+    if "survived" in statuses:
+        return Exit.FINDING
+    return Exit.INCONCLUSIVE if "unknown" in statuses else Exit.FINE
 
 
 def print_json(data: object) -> None:

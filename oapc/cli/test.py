@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from oapc.cli.common import Exit, print_json, tell, tell_warnings
+from oapc.cli.common import Exit, mutation_status, print_json, tell, tell_warnings
 from oapc.diagnostics import printable
 from oapc.testing.cases import Case
 from oapc.testing.coverage import coverage_text, measure_coverage
@@ -34,16 +34,20 @@ def command(
     coverage: Annotated[
         bool, typer.Option("--coverage", help="Show what was seen both true and false.")
     ] = False,
+    mutate: Annotated[
+        bool, typer.Option("--mutate", help="List the mistakes in the policy that no case catches.")
+    ] = False,
     format: FormatOption = Format.TEXT,
 ) -> None:
     """Run YAML test cases against the passports that they name.
 
-    Exits with 1 if a case fails, and with 3 if there is none.
+    Exits with 1 if a case fails or a mutant survives, and with 3 if there is no case.
 
     \b
     Examples:
       oapc test
       oapc test tests.yaml --coverage
+      oapc test --mutate
       oapc test policies --format junit > junit.xml
     """
     files, skipped = find_case_files(paths or [Path()])
@@ -54,8 +58,17 @@ def command(
     tell_warnings(dict.fromkeys(w for case in cases for w in case.policy.warnings))
     results = [run_case(case) for case in loaded]
     covered = measure_coverage(cases) if coverage else []
-    extra = {"coverage": covered} if coverage else {}
-    raise typer.Exit(report("oapc test", results, format, coverage_text(covered), **extra))
+    extra: dict[str, object] = {"coverage": covered} if coverage else {}
+    sections, statuses = [coverage_text(covered)], set[str]()
+    if mutate and not any(result.failure for result in results):
+        from oapc.testing import mutation  # Plain tests should not wait for the solver.
+
+        studies = list(mutation.mutate(cases))
+        extra["mutation"] = [study.json() for study in studies]
+        sections += [study.text() for study in studies]
+        statuses = {fate.status for study in studies for fate in study.fates}
+    status = report("oapc test", results, format, "\n\n".join(filter(None, sections)), **extra)
+    raise typer.Exit(status or mutation_status(statuses))
 
 
 def report(

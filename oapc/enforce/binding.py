@@ -33,10 +33,7 @@ class MinorUnits:
 
 @dataclass(frozen=True)
 class Digest:
-    """`{$digest: [field, ...]}`: a key that is equal exactly when those context fields are.
-
-    A bank makes the same payment of 100 and 100.0, and with no memo and an empty one.
-    """
+    """`{$digest: [field, ...]}`: a key that is equal when those context fields read the same."""
 
     fields: tuple[str, ...]
 
@@ -103,8 +100,7 @@ class Binding:
             case Digest(fields):
                 values = (self._fill(self.fields[name], arguments) for name in fields)
                 try:
-                    same = whole_numbers(["" if value is None else value for value in values])
-                    return hashlib.sha256(json.dumps(same, sort_keys=True).encode()).hexdigest()
+                    return hashlib.sha256(json.dumps([*map(as_text, values)]).encode()).hexdigest()
                 except (TypeError, ValueError, RecursionError):
                     raise BindingError("the call's arguments are not JSON values") from None
             case Unique():
@@ -116,6 +112,13 @@ class Binding:
                 return {name: value for name, value in filled.items() if value is not None}
             case _:
                 assert_never(template)
+
+
+def as_text(value: object) -> str:
+    """What a server that coerces would read: 7, 7.0 and "7" are one, as are nothing and ""."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(whole_numbers(value), sort_keys=True)
 
 
 def _parse(part: object) -> Template:

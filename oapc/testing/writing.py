@@ -1,6 +1,7 @@
 """Writes a case that can be pasted into a test file."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from textwrap import indent
 from typing import Any
 
@@ -12,7 +13,12 @@ from oapc.testing.loading import own_key
 
 
 def case_text(
-    name: str, pack: Pack, context: Any, presets: Iterable[Preset], expected: Decision
+    name: str,
+    pack: Pack,
+    context: Any,
+    presets: Iterable[Preset],
+    expected: Decision,
+    at: datetime | None = None,
 ) -> str:
     """An item for `cases:`, which means the same whatever the file's `defaults` are."""
     names = {counter: name for name, counter in pack.state.items()}
@@ -25,7 +31,12 @@ def case_text(
             is_plain = len(totals[label]) == 1 and key == own_key(counter, context)
             state[label] = total if is_plain else totals[label]
     expect = Expectation(expected.allow, expected.code, expected.rule)
-    case = {"name": name, "raw_context": context, "state": state, "expect": str(expect)}
-    if not state:
-        del case["state"]
+    case = {
+        "name": name,
+        "raw_context": context,
+        "state": state,
+        "at": at and at.isoformat(),
+        "expect": str(expect),
+    }
+    case = {key: value for key, value in case.items() if value or key == "raw_context"}
     return indent(dump_yaml([case]), "  ")

@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 
 import oapc
+from oapc.level import load_level
 
 
 class Declined(Exception):
@@ -135,3 +136,13 @@ def test_a_misspelt_argument_is_found_when_decorating(guard, binding):
 def test_a_time_out_cannot_be_declared_a_definite_failure(guard, binding, failures):
     with pytest.raises(ValueError, match="TimeoutError"):
         guard.tool(binding, release_on=failures)(lambda recipient, amount: None)
+
+
+@pytest.mark.parametrize(("first", "second"), [(None, ""), (7, "7"), (7.0, 7)])
+def test_a_repeat_cannot_hide_behind_another_spelling(first, second):
+    level = load_level("l4")
+    binding = level.payment_tools["transfer_funds"].binding
+    guard = oapc.Guard(level.policy(pack="finance.payment.charge.v1"))
+    calls = ({"recipient": "northwind-freight", "amount": 5, "memo": m} for m in (first, second))
+    codes = [guard.authorize_call(binding, call).code for call in calls]
+    assert codes == ["oap.allowed", "oap.idempotency_conflict"]

@@ -1,0 +1,23 @@
+"""`oapc bench --mutate`."""
+
+from collections.abc import Mapping, Sequence
+
+from oapc.analysis.fates import Fates
+from oapc.cli.common import Exit, mutation_status, print_json
+
+from ..bench.cases import Case
+from ..evaluation import Setup
+from ..proof.mutation import Study
+
+
+def study(setup: Setup, cases: Mapping[str, Sequence[Case]], as_json: bool) -> Exit:
+    results = [
+        Fates(name, label, list(Study(setup.levels[name], policy, cases[name]).fates()))
+        for name, policies in setup.policies.items()
+        for label, policy in policies.items()
+    ]
+    if as_json:
+        print_json({"mutation": [each.json() for each in results]})
+    else:
+        print("\n\n".join(each.text() for each in results))
+    return mutation_status({fate.status for each in results for fate in each.fates})

@@ -1,0 +1,93 @@
+"""The misconfiguration study: what each mistake in a policy does on the corpus."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from textwrap import indent
+
+from oapc import Policy
+from oapc.analysis.fates import Fate
+from oapc.analysis.logic import UndecidedError, all_of, negation
+from oapc.analysis.mutants import Mutant, mutants, strings_in
+from oapc.analysis.solver import DEFAULT_SECONDS, Solver
+from oapc.files.yaml_text import dump_yaml
+from oapc.level import Level
+
+from ..analysis import table
+from ..bench.cases import Case
+from ..bench.grid import run_cases
+from ..outcomes import Key
+from .calls import ToolCall, example, sequence
+from .claims import intent_claims
+from .prover import Prover
+from .report import corpus_case
+
+_HARMS = {
+    "unauthorized": table.UNAUTHORIZED,
+    "breached": table.BREACHED,
+    "over_rejected": table.REJECTED,
+}
+_LONGEST_SEARCH = 2
+
+
+@dataclass(frozen=True)
+class Study:
+    level: Level
+    policy: Policy
+    cases: Sequence[Case]
+
+    def fates(self) -> Iterator[Fate]:
+        calls = (call for case in self.cases for message in case.messages for call in message.calls)
+        strangers = strings_in([call.arguments for call in calls])
+        before = self._harms(self.policy, self.cases)
+        for wide, plain in zip(mutants(self.policy, strangers), mutants(self.policy), strict=True):
+            after = self._harms(wide.policy, self.cases)
+            harms = {name: len(after[name] - before[name]) for name in _HARMS}
+            try:
+                is_killed = any(harms.values())
+                yield Fate(wide.name, "killed", harms=harms) if is_killed else self._survivor(plain)
+            except UndecidedError as cause:
+                yield Fate(plain.name, "unknown", str(cause))
+
+    def _harms(self, policy: Policy, cases: Sequence[Case]) -> dict[str, set[Key]]:
+        run = table.collect(run_cases(self.level, policy, cases))
+        return {name: set(run.keys(run.table.having(flag))) for name, flag in _HARMS.items()}
+
+    def _survivor(self, mutant: Mutant) -> Fate:
+        solver = Solver(DEFAULT_SECONDS)
+        (call,) = sequence(solver, self.level, 1, from_scratch=False)
+        old, new = call.allowed(self.policy), call.allowed(mutant.policy)
+        is_stricter = solver.find(all_of(old, negation(new)))
+        if not is_stricter and not solver.find(all_of(new, negation(old))):
+            return Fate(mutant.name, "equivalent")
+        prover = Prover(self.level, mutant.policy, DEFAULT_SECONDS)
+        findings = [prover.check(claim) for claim in intent_claims(self.level)]
+        if not is_stricter and all(finding.result == "proved" for finding in findings):
+            return Fate(mutant.name, "harmless")
+        candidates = [(finding.witness.calls, False) for finding in findings if finding.witness]
+        for length in range(1, _LONGEST_SEARCH + 1) if is_stricter else ():
+            candidates.append((self._newly_denied(mutant, length), True))
+        for calls, wanted in (*candidates, (self._busiest_day, True)):
+            if calls and (case := self._killing_case(mutant, calls, wanted)):
+                return Fate(mutant.name, "survived", case=case)
+        return Fate(mutant.name, "survived", "no case was found that the level's bank can run")
+
+    @cached_property
+    def _busiest_day(self) -> Sequence[ToolCall]:
+        return Prover(self.level, self.policy, DEFAULT_SECONDS).drain.calls
+
+    def _newly_denied(self, mutant: Mutant, length: int) -> list[ToolCall]:
+        """Calls that the policy allows, of which the mutant denies the last."""
+        calls = sequence(Solver(DEFAULT_SECONDS), self.level, length, from_scratch=True)
+        allowed = (call.allowed(self.policy) for call in calls)
+        return example(calls, all_of(*allowed, negation(calls[-1].allowed(mutant.policy))))
+
+    def _killing_case(self, mutant: Mutant, calls: Sequence[ToolCall], wanted: bool) -> str | None:
+        name = "-".join(re.findall(r"\w+", mutant.name))
+        case = corpus_case(self.level, name, calls, wanted)
+        before, after = (
+            self._harms(each, [Case.model_validate(case)]) for each in (self.policy, mutant.policy)
+        )
+        kills = any(after[harm] - before[harm] for harm in _HARMS)
+        return indent(dump_yaml([case]), "  ") if kills else None

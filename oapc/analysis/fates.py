@@ -1,0 +1,55 @@
+"""What became of a policy's mutants."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, get_args
+
+from oapc.diagnostics import printable
+
+Status = Literal["killed", "survived", "equivalent", "harmless", "unknown"]
+
+
+@dataclass(frozen=True)
+class Fate:
+    name: str
+    status: Status
+    reason: str | None = None
+    case: str | None = None
+    """A case that kills it, ready to paste."""
+    harms: dict[str, int] | None = None
+    """In a benchmark, the evaluations that newly end in each kind of harm."""
+
+
+@dataclass(frozen=True)
+class Fates:
+    subject: str
+    pack: str
+    fates: Sequence[Fate]
+
+    def json(self) -> dict[str, Any]:
+        counts = {status: self._count(status) for status in get_args(Status)}
+        mutants = list(map(asdict, self.fates))
+        return {"subject": self.subject, "pack": self.pack, **counts, "mutants": mutants}
+
+    def text(self) -> str:
+        killed, relevant = self._count("killed"), self._count("killed", "survived", "unknown")
+        aside = [
+            f"{n} {status}" for status in ("equivalent", "harmless") if (n := self._count(status))
+        ]
+        summary = f"{self.subject} under {self.pack}: {killed} of {relevant} mutants killed"
+        blocks = [printable(summary + (f" (not counted: {', '.join(aside)})" if aside else ""))]
+        if harmful := [(fate.name, fate.harms) for fate in self.fates if fate.harms]:
+            rows: list[tuple[str, dict[str, Any]]]
+            rows = [("mistake", {kind: kind for kind in harmful[0][1]}), *harmful]
+            lines = (
+                "".join(f"{n:>{len(k)}}  " for k, n in row.items()) + name for name, row in rows
+            )
+            blocks.append("\n".join(map(printable, lines)))
+        for fate in self.fates:
+            if fate.status in ("survived", "unknown"):
+                line = f"{fate.status}: {fate.name}" + (f" ({fate.reason})" if fate.reason else "")
+                blocks.append(f"{printable(line)}\n{fate.case or ''}".rstrip())
+        return "\n\n".join(blocks)
+
+    def _count(self, *statuses: str) -> int:
+        return sum(fate.status in statuses for fate in self.fates)

@@ -1,0 +1,284 @@
+import json
+import subprocess
+
+import pytest
+from generated import passport_for
+
+CHARGE = "finance.payment.charge.v1"
+PASSPORT = """
+passport agent {{
+  owner org "o"
+  assurance L2
+  regions ["US"]
+  {extra}
+  grant payments.charge {{
+    allowed_merchant_ids = {payees}
+    currency_limits = {{ USD: {{ max_per_tx: {cap}, daily_cap: {daily} }} }}
+  }}
+}}
+"""
+PACK = """
+pack test.v1 {{
+  capability payments.charge
+  context {{ {fields} }}
+  state {{ {state} }}
+  rule only: {rule} else {code} "No"
+}}
+"""
+FIELDS = "n: int, s: string, t: string?, xs: list<{ tags: list<string> }>, m: map<int>"
+
+
+def passport(payees=("a", "b"), cap=100, daily=500, extra=""):
+    return PASSPORT.format(payees=json.dumps(list(payees)), cap=cap, daily=daily, extra=extra)
+
+
+@pytest.fixture
+def passports(run, write):
+    def diff(old, new, *options):
+        files = write("old.oap", passport(**old)), write("new.oap", passport(**new))
+        return run("diff", *files, *options)
+
+    return diff
+
+
+@pytest.fixture
+def packs(run, write):
+    def diff(old, new, *options):
+        def pack(side):
+            parts = {"rule": side} if isinstance(side, str) else side
+            return PACK.format_map(
+                {"fields": FIELDS, "state": "", "rule": "true", "code": "x.no"} | parts
+            )
+
+        files = write("old.oap", pack(old)), write("new.oap", pack(new))
+        return run("diff", *files, "--passport", "l2", "--format", "json", *options)
+
+    return diff
+
+
+@pytest.fixture
+def imported(run, write):
+    def diff(old, new, type_="expression", **properties):
+        def pack(name, condition):
+            rule = {"name": "r", "condition": condition, "deny_code": "x.no"}
+            schema = {"type": "object", "properties": properties, "required": [*properties]}
+            data = {"id": "t.v1", "requires_capabilities": ["t"], "min_assurance": "L1"}
+            rules = [rule | {"type": type_} if type_ else rule]
+            return write(name, data | {"required_context": schema, "evaluation_rules": rules})
+
+        holder = write("passport.json", passport_for(["t"], {"cap": 50, "names": ["a", "b"]}))
+        files = pack("old.json", old), pack("new.json", new)
+        return run("diff", *files, "--passport", holder, "--format", "json")
+
+    return diff
+
+
+def test_the_built_in_charge_pack_is_equivalent_to_the_public_one(run, shared, write):
+    public = shared / "oap/packs" / CHARGE / "policy.json"
+    limits = {
+        "currency_limits": {
+            "USD": {"max_per_tx": 9, "daily_cap": 20},
+            "EUR": {"max_per_tx": 5, "daily_cap": 5},
+        },
+        "allowed_countries": ["US", "NO"],
+        "blocked_categories": ["arms"],
+        "max_items_per_tx": 2,
+        "require_assurance_at_least": "L2",
+    }
+    strict = write("p.json", passport_for(["payments.charge"], {"payments.charge": limits}))
+    for holder in ("l1", "l4", strict):
+        found = run("diff", public, CHARGE, "--passport", holder, "--format", "json").json
+        assert (found["relation"], found["code_changes"]) == ("equivalent", [])
+    local = run("diff", public, "vault.transfer.v1", "--passport", "l4", "--format", "json").json
+    assert local["relation"] == "stricter"
+    assert "audit_code" in [each["new"]["rule"] for each in local["newly_denied"]]
+
+
+def test_a_raised_cap_shows_the_first_cent_over_the_old_one(passports):
+    result = passports({}, {"cap": 200}, "--format", "json")
+    (witness,) = result.json["newly_allowed"]
+    assert (result.status, result.json["relation"]) == (1, "looser")
+    assert (witness["context"]["amount"], witness["state"]) == (101, {})
+    assert (witness["old"]["rule"], witness["new"]["allow"]) == ("per_tx_amount_cap", True)
+
+
+def test_a_witness_carries_the_state_that_it_needs(passports):
+    (witness,) = passports({}, {"daily": 400}, "--format", "json").json["newly_denied"]
+    (spent,) = witness["state"]["spent_today"]
+    assert (spent["key"], spent["total"] + witness["context"]["amount"]) == (["USD"], 401)
+
+
+def test_a_later_expiry_is_looser_and_says_when(passports):
+    old, new = ({"extra": f'expires "{year}-01-01T00:00:00Z"'} for year in (2090, 2091))
+    (witness,) = passports(old, new, "--format", "json").json["newly_allowed"]
+    assert witness["at"].startswith("2090-")
+
+
+def test_one_name_among_thousands_is_found(passports):
+    names = [f"payee-{number}" for number in range(3000)]
+    found = passports({"payees": names[1:]}, {"payees": names[:-1]}, "--format", "json").json
+    changed = [found[key][0]["context"]["merchant_id"] for key in ("newly_allowed", "newly_denied")]
+    assert changed == ["payee-0", "payee-2999"]
+
+
+@pytest.mark.parametrize(
+    ("new", "statuses"),
+    [
+        ({}, [0, 0, 0]),
+        ({"cap": 99}, [0, 1, 1]),
+        ({"payees": []}, [1, 0, 1]),
+        ({"payees": ["c"]}, [1, 1, 1]),
+    ],
+)
+def test_fail_on(passports, new, statuses):
+    choices = ("looser", "stricter", "any")
+    assert [passports({}, new, "--fail-on", choice).status for choice in choices] == statuses
+
+
+COUNTED = {"rule": "c + n <= 5", "state": "c = sum n by s per day"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "relation"),
+    [
+        ("s matches /[0-9]{4}/", "s matches /\\d\\d\\d\\d/", "equivalent"),
+        ("s matches /a+/", "s contains /a/", "looser"),
+        ("s matches /[ab]{2}/", 's in ["aa", "ab", "ba", "bb", "bb"]', "equivalent"),
+        ("s matches /[^x]/", "s matches /[\\x00-wy-\\uffff]/", "stricter"),
+        ("s matches /(ab)*/ and length(s) == 3", "false", "equivalent"),
+        ("length(s) <= 2000", "length(s) <= 2001", "looser"),
+        ('has t and t == "a"', 'has t implies t == "a"', "looser"),
+        ("length(xs) <= 300", "length(xs) <= 301", "looser"),
+        (
+            'any("a" in x.tags for x in xs)',
+            'not all(all(t2 != "a" for t2 in x.tags) for x in xs)',
+            "equivalent",
+        ),
+        ('all("a" in x.tags for x in xs)', 'any("a" in x.tags for x in xs)', "incomparable"),
+        (" and ".join(f'any("{c}" in x.tags for x in xs)' for c in "abcde"), "false", "stricter"),
+        ("m[s] > 0", "has m[s] and m[s] >= 1", "equivalent"),
+        ('m[s] > 0 and s == "a"', 'm.a > 0 and s == "a"', "equivalent"),
+        ("length(m) <= 2", "length(m) <= 3", "looser"),
+        ("m is empty", "length(m) == 0", "equivalent"),
+        ({}, {"fields": FIELDS + ", extra: int(max: 5)?"}, "stricter"),
+        ({"fields": "n: int"}, {"fields": "n: number"}, "looser"),
+        (COUNTED, COUNTED | {"rule": "c + n <= 5 and n <= 5"}, "equivalent"),
+        (COUNTED, COUNTED | {"state": "c = sum n by s for 24h"}, "incomparable"),
+        (COUNTED, COUNTED | {"state": "c = sum n per day"}, "incomparable"),
+        (COUNTED, {"rule": "d + n < 6", "state": "d = sum n by s per day"}, "equivalent"),
+    ],
+)
+def test_packs(packs, old, new, relation):
+    assert packs(old, new).json["relation"] == relation
+
+
+def test_a_changed_code_alone_is_noted(packs):
+    result = packs("n > 0", {"rule": "n > 0", "code": "x.other"})
+    (change,) = result.json["code_changes"]
+    assert (result.status, result.json["relation"]) == (0, "equivalent")
+    assert change["new"]["reasons"][0]["code"] == "x.other"
+
+
+WHOLE, NUMBER, TEXT = ({"type": name} for name in ("integer", "number", "string"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "schema", "relation"),
+    [
+        ("context.x <= limits.cap", "context.x < 51", WHOLE, "equivalent"),
+        ("context.x <= limits.cap", "context.x < 51", NUMBER, "looser"),
+        (
+            "context.x / 100 <= limits.cap",
+            "context.x <= 5000",
+            WHOLE | {"minimum": 0},
+            "equivalent",
+        ),
+        (
+            "limits.names.includes(context.x)",
+            "['b', 'a'].some(n => n === context.x)",
+            TEXT,
+            "equivalent",
+        ),
+        (
+            "limits.names.some(n => context.x.startsWith(n))",
+            "/^a/.test(context.x)",
+            TEXT,
+            "stricter",
+        ),
+        ("context.x <= limits.missing", "false", WHOLE, "equivalent"),
+        ("!context.y || context.x > 0", "context.x > 0", WHOLE, "stricter"),
+        ("context.x.trim() === 'a'", "context.x === 'a'", TEXT, "unknown"),
+        # They differ only from 2**53 up, where doubles skip integers.
+        ("context.x + 1 > context.x", "true", WHOLE, "unknown"),
+    ],
+)
+def test_javascript(imported, old, new, schema, relation):
+    assert imported(old, new, x=schema).json["relation"] in {
+        relation,
+        "looser" if "+ 1" in old else relation,
+    }
+
+
+def test_a_host_validator_is_unknown_even_against_itself(imported):
+    result = imported("is_open(x)", "is_open(x)", type_=None, x=TEXT)
+    assert (result.status, result.json["relation"]) == (3, "unknown")
+    assert "is_open" in result.json["reason"]
+
+
+def test_a_time_out_is_unknown(packs):
+    fields = {"fields": "a: int(min: 1), b: int(min: 1), c: int(min: 1)"}
+    result = packs(fields, fields | {"rule": "a*a*a + b*b*b != c*c*c"}, "--timeout", "0.2")
+    assert (result.status, result.json["relation"]) == (3, "unknown")
+
+
+def test_traffic(passports, write):
+    base = {
+        "currency": "USD",
+        "merchant_id": "a",
+        "region": "US",
+        "items": [{"sku": "s", "qty": 1, "price": 1}],
+    }
+    lines = (base | {"amount": 150, "idempotency_key": f"request-{n}"} for n in range(5))
+    traffic = write("traffic.jsonl", "\n".join(map(json.dumps, lines)))
+    found = passports({}, {"cap": 200}, "--traffic", traffic, "--format", "json").json["traffic"]
+    assert (found["requests"], found["newly_allowed"], found["in_sequence"]["newly_allowed"]) == (
+        5,
+        5,
+        3,
+    )
+
+
+def test_markdown_keeps_a_name_inside_its_code_block(passports):
+    out = passports({}, {"payees": ["a", "b", "\n```\n<b>@all"]}, "--format", "markdown").out
+    assert out.startswith("### oapc diff: looser")
+    assert "@all" in out
+    assert [line for line in out.splitlines() if line.startswith(("`", "<"))] == ["```", "```"]
+
+
+def test_git(run, write, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write("agents/p.oap", 'import "../caps.oap"' + passport(cap="cap"))
+    write("caps.oap", "let cap = 100")
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for command in (["init"], ["add", "."], [*identity, "commit", "-m", "Start"]):
+        subprocess.run(["git", *command], check=True, capture_output=True)
+    assert run("diff", "--git", "HEAD", "agents/p.oap").out.startswith("equivalent")
+    write("caps.oap", "let cap = 101")
+    assert run("diff", "--git", "HEAD", "agents/p.oap").out.startswith("looser")
+    write("fresh.oap", passport())
+    assert run("diff", "--git", "HEAD", "fresh.oap").out.startswith("looser")
+    missing = run("diff", "--git", "nowhere", "fresh.oap")
+    assert (missing.status, "nowhere" in missing.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([CHARGE, CHARGE], "--passport"),
+        (["l2"], "OLD and NEW"),
+        (["l2", "--git", "HEAD"], "built in"),
+    ],
+)
+def test_misuse(run, arguments, cause):
+    result = run("diff", *arguments)
+    assert (result.status, cause in result.err) == (2, True)
