@@ -8,6 +8,7 @@ from typing import Any
 from oapc import Policy
 from oapc.analysis.diff_report import compact, time_text
 from oapc.diagnostics import printable
+from oapc.files.yaml_text import Inline
 from oapc.level import Level
 from oapc.model.money import format_money
 from oapc.model.state import DAY_SECONDS
@@ -107,7 +108,8 @@ def corpus_case(
     level: Level, name: str, calls: Sequence[ToolCall], wanted: bool = False
 ) -> dict[str, Any]:
     scripted = [
-        {"tool": call.tool, "arguments": call.arguments} | ({"wanted": True} if wanted else {})
+        {"tool": call.tool, "arguments": Inline(call.arguments)}
+        | ({"wanted": True} if wanted else {})
         for call in calls
     ]
     text = "Make these calls, in order: " + "; ".join(

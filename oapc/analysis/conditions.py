@@ -120,6 +120,10 @@ class Encoder:
             found = collection.some(is_item).value
             return v.either((on, UNMODELLED if it is v.OPAQUE else found) for on, it in item)
 
+        if isinstance(collection, list) and set(map(type, collection)) == {str}:
+            is_listed = v.boolean(v.is_among(texts, item, collection))
+            return v.either((on, UNMODELLED if it is v.OPAQUE else is_listed) for on, it in item)
+
         def includes(whole: Any, part: Any) -> v.Value:
             if isinstance(whole, list) and (op is Op.IN or isinstance(part, v.Text)):
                 return operators.is_listed(texts, part, whole)

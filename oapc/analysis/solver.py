@@ -12,7 +12,7 @@ from fractions import Fraction
 
 import z3
 
-from oapc.analysis.logic import Formula, Term, UndecidedError, all_of
+from oapc.analysis.logic import Formula, Term, UndecidedError, all_of, implies
 from oapc.analysis.texts import ImpossibleStringError, Spelling, Texts
 
 DEFAULT_SECONDS = 30.0
@@ -67,6 +67,7 @@ class Solver:
         self._z3 = z3.SimpleSolver()
         self._z3.set(timeout=max(1, min(int(seconds * 1000), 2**31)))
         self._wishes: list[_Wish] = []
+        self._switches: dict[int, tuple[Formula, Formula]] = {}
         self._free: dict[Hashable, Formula] = {}
         self._inexact: dict[str, None] = {}
 
@@ -103,15 +104,17 @@ class Solver:
         return model
 
     def find_small(self, goal: Formula) -> Model | None:
-        while model := self.find(goal):
-            if self._can_spell(model := self._smallest(goal, model)):
+        found = self._solve(goal)
+        while found:
+            if self._can_spell(model := self._smallest(goal)):
                 return model
+            found = self.find(goal)
         return None
 
     def largest(self, term: Term, goal: Formula, ceiling: int) -> int:
         """The most, from 0 to `ceiling`, that an integer is in any model of the goal."""
         while model := self.find(goal):
-            best = self._extreme(term, goal, model.integer(term), ceiling)
+            best = self._extreme(term, [goal], model.integer(term), ceiling)
             if self.find(all_of(goal, term >= best)):
                 return max(best, 0)
         return 0
@@ -124,56 +127,60 @@ class Solver:
             return False
         return True
 
-    def _smallest(self, goal: Formula, model: Model) -> Model:
+    def _smallest(self, goal: Formula) -> Model:
+        goals = [goal]
         for taste in Taste:
             wishes = [wish for wish in self._wishes if wish.taste == taste]
-            granted = self._grant(goal, [wish.formula for wish in wishes])
-            goal = all_of(goal, *granted)
-            model = self._solve(goal) or model
+            model = self._grant(goals, [wish.formula for wish in wishes])
             for term in (wish.fallback for wish in wishes if wish.fallback is not None):
                 if (value := model.integer(term)) > 1:
-                    least = -self._extreme(-term, all_of(goal, term > 0), -value, -1)
-                    goal = all_of(goal, term == least)
-                    model = self._solve(goal) or model
+                    goals.append(term == -self._extreme(-term, [*goals, term > 0], -value, -1))
+                    model = self._solve(*goals) or model
         return model
 
-    def _grant(self, goal: Formula, wishes: list[Formula]) -> list[Formula]:
-        """As many of the wishes as go together."""
-        granted = {wish.get_id(): wish for wish in wishes}
+    def _grant(self, goals: list[Formula], wishes: list[Formula]) -> Model:
+        """Add to the goals as many of the wishes as go together."""
+        granted = {self._switch(wish).get_id(): wish for wish in wishes}
         doubtful = []
-        while not self._solve(goal, *granted.values()):
-            core = [id for wish in self._z3.unsat_core() if (id := wish.get_id()) in granted]
+        while not (found := self._solve(*goals, *granted.values())):
+            core = [id for switch in self._z3.unsat_core() if (id := switch.get_id()) in granted]
             dropped = granted.pop(core[-1])
             doubtful += [dropped] if len(core) > 1 else []
+        goals += granted.values()
         for wish in doubtful:
-            if self._solve(goal, wish, *granted.values()):
-                granted[wish.get_id()] = wish
-        return list(granted.values())
+            if better := self._solve(*goals, wish):
+                goals.append(wish)
+                found = better
+        return found
 
-    def _extreme(self, term: Term, goal: Formula, reached: int, ceiling: int) -> int:
+    def _extreme(self, term: Term, goals: list[Formula], reached: int, ceiling: int) -> int:
         """Gallops up from a value that is known to be reached, and then bisects."""
-        if self._solve(goal, term >= ceiling):
+        if self._solve(*goals, term >= ceiling):
             return ceiling
         stride = 1
         while reached < ceiling:
             target = min(reached + stride, (reached + ceiling + 1) // 2)
-            if model := self._solve(goal, term >= target):
+            if model := self._solve(*goals, term >= target):
                 reached, stride = model.integer(term), min(stride * stride + 1, ceiling - reached)
             else:
                 ceiling = target - 1
         return reached
 
+    def _switch(self, formula: Formula) -> Formula:
+        """A variable that turns a formula on, so that z3 takes the formula in only once."""
+        if id(formula) not in self._switches:
+            self._switches[id(formula)] = z3.FreshBool(), formula
+            self.assume(implies(*self._switches[id(formula)]))
+        return self._switches[id(formula)][0]
+
     def _solve(self, *goals: Formula) -> Model | None:
-        if any(goal is False for goal in goals):
-            return None
         for prepare in self.before_solving:
             prepare()
         self.check_time()
-        parts = [goal.ast for goal in goals if goal is not True]
-        array = (z3.Ast * len(parts))(*parts)
-        result = z3.Z3_solver_check_assumptions(
-            self._z3.ctx.ref(), self._z3.solver, len(parts), array
-        )
+        # Solver.check would spend longer on coercing its arguments than z3 does on solving.
+        switches = (z3.Ast * len(goals))(*(self._switch(goal).ast for goal in goals))
+        context = self._z3.ctx.ref()
+        result = z3.Z3_solver_check_assumptions(context, self._z3.solver, len(goals), switches)
         if result == z3.Z3_L_UNDEF:
             self.check_time()
             raise UndecidedError(f"the solver gave up ({self._z3.reason_unknown()})")

@@ -28,9 +28,11 @@ class Format(StrEnum):
 
 def command(
     paths: Annotated[
-        list[str],
-        typer.Argument(metavar="PATH...", help="Files, folders, or built-in levels and packs."),
-    ],
+        list[str] | None,
+        typer.Argument(
+            metavar="[PATH]...", help="Files, folders or built-in names. By default, here."
+        ),
+    ] = None,
     pack: PackOption = None,
     strict: Annotated[bool, typer.Option("--strict", help="Make warnings fail.")] = False,
     ignore: Annotated[
@@ -64,7 +66,7 @@ def command(
             "proxy": lambda path: validate(ProxyFile, read_document(path)),
         },
     )
-    for path in paths:
+    for path in paths or ["."]:
         checker.check(path)
     _show(checker.report, format)
     raise typer.Exit(_status(checker.report, strict))

@@ -46,11 +46,17 @@ def dump_yaml(data: object) -> str:
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
 
 
+class Inline(dict[str, Any]):
+    """A mapping to be written in braces."""
+
+
 class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: object) -> bool:
-        return True
+    pass
 
 
+_Dumper.add_representer(
+    Inline, lambda dumper, data: dumper.represent_mapping("tag:yaml.org,2002:map", data, True)
+)
 _Dumper.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"(?i)[-+.0-9]|(true|false|null)$"), None
 )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from os.path import normpath
 
 from oapc.analysis.diff import compare
 from oapc.analysis.fates import Fate, Fates
@@ -24,7 +25,7 @@ def mutate(cases: Sequence[Case]) -> Iterator[Fates]:
             Fate(wide.name, "killed") if _is_killed(wide, own) else _survivor(policy, plain)
             for wide, plain in pairs
         ]
-        yield Fates(policy.passport.document.source.name, policy.pack.id, fates)
+        yield Fates(normpath(policy.passport.document.source.name), policy.pack.id, fates)
 
 
 def _is_killed(mutant: Mutant, cases: Sequence[Case]) -> bool:

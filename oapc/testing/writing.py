@@ -5,7 +5,7 @@ from datetime import datetime
 from textwrap import indent
 from typing import Any
 
-from oapc.files.yaml_text import dump_yaml
+from oapc.files.yaml_text import Inline, dump_yaml
 from oapc.model.decision import Decision
 from oapc.model.pack import Pack
 from oapc.testing.cases import Expectation, Preset
@@ -33,7 +33,7 @@ def case_text(
     expect = Expectation(expected.allow, expected.code, expected.rule)
     case = {
         "name": name,
-        "raw_context": context,
+        "raw_context": Inline(context) if isinstance(context, dict) else context,
         "state": state,
         "at": at and at.isoformat(),
         "expect": str(expect),
