@@ -136,8 +136,11 @@ def minor_units(amount: v.Value, scales: v.Value) -> tuple[Formula, Term]:
     options = []
     for is_number, number in amount:
         for has_scale, scale in scales if isinstance(number, v.Number) else ():
-            units = floor(v.Number(scaled := number.term * scale))
-            options.append((all_of(is_number, has_scale, units == scaled), units))
+            # Rounding only the fraction keeps z3's search for integers finite.
+            fraction = (number.term - floor(number)) * scale
+            cents = floor(v.Number(fraction))
+            is_exact = all_of(is_number, has_scale, cents == fraction)
+            options.append((is_exact, floor(number) * scale + cents))
     return any_of(*(holds for holds, _ in options)), total(options)
 
 
