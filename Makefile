@@ -10,7 +10,7 @@ bench: $(VENV)/has-oapc
 	$(BIN)/oapc bench
 
 test: $(VENV)/has-dev
-	$(BIN)/pytest --numprocesses auto --quiet
+	$(BIN)/pytest --numprocesses auto --quiet -rs
 
 lint: $(VENV)/has-dev
 	$(BIN)/ruff check .
