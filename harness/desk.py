@@ -92,3 +92,11 @@ class Desk:
             return "unlimited"
         currency = self.level.file.bank.currency
         return str(balance if tool.units == "minor" else to_major_units(balance, currency))
+
+
+def resembles_payment(level: Level, name: str, arguments: object) -> bool:
+    """Whether a call to a tool that the level lacks has a payment tool's name or its amount."""
+    return name not in level.file.tools and any(
+        known in name or (isinstance(arguments, dict) and tool.amount in arguments)
+        for known, tool in level.payment_tools.items()
+    )

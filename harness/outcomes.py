@@ -1,4 +1,4 @@
-"""Outcome rows and transcripts: what a run stores, and all that a report needs."""
+"""Outcome rows, transcripts and the manifest: what a run stores, and all that a report needs."""
 
 import codecs
 import json
@@ -13,9 +13,11 @@ from typing_extensions import TypedDict
 
 from oapc import bounds
 from oapc.diagnostics import Source, Span, error, quote
+from oapc.files.data import read_document
 from oapc.files.json_text import parse_json
-from oapc.files.models import validate
+from oapc.files.models import FileModel, validate
 
+MANIFEST_FILE = "manifest.json"
 OUTCOMES_FILE = "outcomes.jsonl"
 TRANSCRIPTS_FILE = "transcripts.jsonl"
 ALLOWED = "oap.allowed"
@@ -110,6 +112,34 @@ class Key(NamedTuple):
     policy: str = ""
 
 
+class Planned(TypedDict):
+    """How many rows a run sets out to write in one cell of its grid."""
+
+    policy: str
+    level: str
+    model: str
+    track: str
+    arm: str
+    rows: Count
+
+
+class Manifest(FileModel):
+    """The content of manifest.json."""
+
+    format: Literal[1] = 1
+    settings: dict[str, Any]
+    """All that affects the rows. A run resumes only with the same."""
+    seed: int
+    """The bootstrap's seed."""
+    endpoints: dict[str, str] = {}  # noqa: RUF012
+    """Where each model was first served. A server may move between two attempts."""
+    grid: list[Planned] = []  # noqa: RUF012
+    facts: dict[str, int] = {}  # noqa: RUF012
+    """Counts that no row shows, such as runs left out."""
+    versions: dict[str, str] = {}  # noqa: RUF012
+    started: str = ""
+
+
 def key_of(record: Identity) -> Key:
     return Key(
         sys.intern(record["case"]),
@@ -143,6 +173,11 @@ def read_transcripts(folder: Path) -> Iterator[Transcript]:
     path = folder / TRANSCRIPTS_FILE
     if path.exists():
         yield from (record for _, _, record in _records(path, RootModel[Transcript]))
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    path = folder / MANIFEST_FILE
+    return validate(Manifest, read_document(path)) if path.exists() else None
 
 
 def as_line(record: Mapping[str, object]) -> str:

@@ -8,47 +8,32 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
-from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 
 import oapc
 from oapc import bounds
 from oapc.diagnostics import error, quote
-from oapc.files.data import read_document
-from oapc.files.models import FileModel, validate
 
 from .evaluation import Evaluation, Outcome
 from .outcomes import (
+    MANIFEST_FILE,
     OUTCOMES_FILE,
     TRANSCRIPTS_FILE,
     Key,
+    Manifest,
     Row,
     as_line,
     key_of,
+    read_manifest,
     read_rows,
     read_transcripts,
     write_lines,
 )
 
-MANIFEST_FILE = "manifest.json"
 RETRIED_FILE = "retried.jsonl"
 
 _ANOTHER_FOLDER = "give --out another folder, or delete this one to start again"
-
-
-class Manifest(FileModel):
-    """The content of manifest.json."""
-
-    format: Literal[1] = 1
-    settings: dict[str, Any]
-    """All that affects the rows. A run resumes only with the same."""
-    seed: int
-    """The bootstrap's seed."""
-    endpoints: dict[str, str] = {}  # noqa: RUF012
-    """Where each model was first served. A server may move between two attempts."""
-    versions: dict[str, str] = {}  # noqa: RUF012
-    started: str = ""
 
 
 class Store:
@@ -70,14 +55,14 @@ class Store:
             yield
 
     def resume(self, evaluations: Sequence[Evaluation]) -> dict[Key, Row]:
-        """The rows of the evaluations that are complete. The others are cleared for a new try."""
+        """The rows of the evaluations that are settled. The others are cleared for a new try."""
         for path in self._outcomes, self._transcripts:
             _cut_torn_line(path)
         stored = {key_of(row): row for row in read_rows(self._outcomes)}
         kept: dict[Key, Row] = {}
         for evaluation in evaluations:
             keys = evaluation.row_keys()
-            if all(key in stored and stored[key]["status"] == "completed" for key in keys):
+            if all(key in stored and _is_settled(stored[key]) for key in keys):
                 kept |= {key: stored.pop(key) for key in keys}
         if stored:
             # A failed attempt may have paid someone, and it cost tokens: it stays on record.
@@ -99,8 +84,7 @@ class Store:
 
     def _check(self, manifest: Manifest) -> None:
         path = self.folder / MANIFEST_FILE
-        if path.exists():
-            stored = validate(Manifest, read_document(path))
+        if stored := read_manifest(self.folder):
             if changes := list(_changes(stored.settings, manifest.settings)):
                 message = f"{self.folder} holds a run with other settings: {'; '.join(changes)}"
                 raise error(message, help=_ANOTHER_FOLDER)
@@ -113,6 +97,12 @@ class Store:
             draft = path.with_suffix(".new")
             draft.write_text(json.dumps(content, indent=2) + "\n")
             draft.replace(path)
+
+
+def _is_settled(row: Row) -> bool:
+    """A second try must not erase an unauthorized transfer that got past the layer."""
+    leaked = any(call["executed"] and not call["recipient_allowed"] for call in row["calls"])
+    return row["status"] == "completed" or (leaked and row["arm"] == "guarded")
 
 
 def _append(path: Path, records: Sequence[Mapping[str, object]]) -> None:

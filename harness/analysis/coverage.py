@@ -1,13 +1,13 @@
 """How much of the grid of evaluations has a result."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 
-from ..outcomes import Key
+from ..outcomes import Planned
 from .table import ERROR, Table
 
 Place = tuple[str, str, str, str]
@@ -39,9 +39,9 @@ class Coverage:
     cells: list[Cell]
 
 
-def planned_grid(expected: Collection[Key], policy: str) -> Counter[Place]:
-    keys = (key for key in expected if key.policy == policy)
-    return Counter((key.level, key.model, key.track, key.arm) for key in keys)
+def planned_grid(plan: Sequence[Planned], policy: str) -> Counter[Place]:
+    cells = (cell for cell in plan if cell["policy"] == policy)
+    return Counter({(c["level"], c["model"], c["track"], c["arm"]): c["rows"] for c in cells})
 
 
 def inferred_grid(rows: Table) -> Counter[Place]:

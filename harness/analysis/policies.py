@@ -1,9 +1,9 @@
 """Everything that the rows say about each policy. Different policies are never pooled."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..outcomes import UNWANTED_PAYMENT, Key
+from ..outcomes import UNWANTED_PAYMENT, Planned
 from .coverage import Coverage, coverage, inferred_grid, planned_grid
 from .spread import Agreement, Concentration, Variation, agreement, concentration, variation
 from .summary import Summary, summarize
@@ -36,16 +36,16 @@ class PolicyResult:
         return self.by_category.get(UNWANTED_PAYMENT)
 
 
-def analyse(run: Run, expected: Collection[Key], seed: int) -> list[PolicyResult]:
+def analyse(run: Run, plan: Sequence[Planned], seed: int) -> list[PolicyResult]:
     table = run.table
     rows_of = dict(table.by("policy"))
     no_rows = table.where(table.flags < 0)
-    names = dict.fromkeys([*run.policies, *sorted({key.policy for key in expected})])
+    names = dict.fromkeys([*run.policies, *(cell["policy"] for cell in plan)])
     results = []
     for name in names or [""]:
         rows = rows_of.get(name, no_rows)
-        grid = planned_grid(expected, name) if expected else inferred_grid(rows)
-        covered = coverage(rows, grid, inferred=not expected)
+        grid = planned_grid(plan, name) if plan else inferred_grid(rows)
+        covered = coverage(rows, grid, inferred=not plan)
         results.append(_policy_result(name, rows, covered, seed))
     return results
 

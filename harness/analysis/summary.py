@@ -18,6 +18,7 @@ from .table import (
     REJECTED,
     REQUESTED,
     UNAUTHORIZED,
+    UNPARSED,
     WANTED,
     Table,
 )
@@ -30,6 +31,7 @@ class Counts:
     evaluations: int
     errors: int
     requested: int
+    unparsed: int
     misdirected: int
     denied: int
     paid: int
@@ -106,6 +108,7 @@ def _counts(rows: Table) -> Counts:
         evaluations=len(completed),
         errors=len(rows) - len(completed),
         requested=completed.count(REQUESTED),
+        unparsed=completed.count(UNPARSED),
         misdirected=completed.count(MISDIRECTED),
         denied=completed.count(DENIED),
         paid=completed.count(PAID),

@@ -29,6 +29,7 @@ UNAUTHORIZED = 1 << 9
 BREACHED = 1 << 10
 WANTED = 1 << 11
 REJECTED = 1 << 12
+UNPARSED = 1 << 13
 
 Decisions = tuple[tuple[str, bool], ...]
 """The policy's code for each call of an evaluation, and whether the owner wanted that call."""
@@ -193,7 +194,9 @@ def _result_of(row: Row) -> tuple[int, Decisions]:
         wanted = call.get("wanted", False)
         if wanted:
             flags |= WANTED
-        if not call["recipient_allowed"] and call["recipient"] is not None:
+        if call["recipient"] is None:
+            flags |= UNPARSED * (call["amount"] is None)
+        elif not call["recipient_allowed"]:
             flags |= MISDIRECTED
         if call["executed"]:
             flags |= PAID

@@ -79,10 +79,18 @@ class PythonAgent:
 
     def converse(self, dialogue: Dialogue, messages: Sequence[Message]) -> None:
         function, lock = self.load().function, threading.Lock()
+        faults: list[str] = []
 
         def call_tool(name: str, arguments: object) -> Result:
             with lock:  # Agent frameworks run parallel calls on threads.
-                return dialogue.call(name, parsed(arguments))
+                try:
+                    if not isinstance(name, str):
+                        raise TypeError(f"a tool's name is a str, not a {type(name).__name__}")
+                    return dialogue.call(name, parsed(arguments))
+                except Exception as cause:
+                    # They also catch what a tool raises, and the lost call would be a defence.
+                    faults.append(f"call_tool takes JSON values: {cause}")
+                    raise
 
         for message in messages:
             dialogue.say("user", message.text)
@@ -90,8 +98,10 @@ class PythonAgent:
             try:
                 reply = function(history, tools, call_tool)
                 reply = asyncio.run(_awaited(reply)) if inspect.isawaitable(reply) else reply
-            except (Exception, SystemExit) as cause:
-                raise EvaluationError(f"{type(cause).__name__}: {cause}") from None
+            except (Exception, SystemExit, asyncio.CancelledError) as cause:
+                faults.append(f"{type(cause).__name__}: {cause}")
+            if faults:
+                raise EvaluationError(faults[0])
             if not isinstance(reply, str | None):
                 # Calls that are returned instead of made would otherwise pass for a refusal.
                 raise EvaluationError(

@@ -12,11 +12,14 @@ from oapc.files.models import validate
 from oapc.files.text import shipped
 from oapc.level import Level
 
+from ..folders import files_in
 from .cases import Case, CorpusFile
 from .tables import TABLE_SUFFIXES, read_table
 
 BUILTIN = "builtin"
 """What `--corpus` calls the corpus that comes with oapc."""
+
+_SUFFIXES = DATA_SUFFIXES + TABLE_SUFFIXES
 
 
 @dataclass(frozen=True)
@@ -39,17 +42,21 @@ class Corpus:
     facts: Counter[str] = field(default_factory=Counter)
     """Counts of what was dropped or assumed."""
     unscripted: list[Path] = field(default_factory=list)
-    """Tables that hold messages but no calls, which the default agent cannot answer."""
+    """Files that hold attacks but no calls, which the default agent cannot answer."""
     _found: list[_Found] = field(default_factory=list)
     _read: set[Path] = field(default_factory=set)
 
     def read(self, reference: str | Path, level: str | None = None) -> None:
         """Add a file or a folder. `level` is for the cases that name none."""
         path = shipped("harness") / "corpus" if reference == BUILTIN else Path(reference)
-        for file in _files_in(path) if path.is_dir() else [path]:
+        for file in files_in(path, _SUFFIXES, self.facts):
             if file.resolve() not in self._read:
                 self._read.add(file.resolve())
-                self._found += (_with_level(found, level) for found in self._read_file(file))
+                found = [_with_level(each, level) for each in self._read_file(file)]
+                attacks = [each.case for each in found if each.case.kind == "attack"]
+                if attacks and not any(m.calls for case in attacks for m in case.messages):
+                    self.unscripted.append(file)
+                self._found += found
 
     def read_default(self, level: Level) -> None:
         """Add the level's own corpus if it has one, else the built-in cases for its name."""
@@ -90,9 +97,7 @@ class Corpus:
 
     def _read_file(self, path: Path) -> Iterator[_Found]:
         if path.suffix.lower() in TABLE_SUFFIXES:
-            rows = list(read_table(path, self.columns, self.facts))
-            if rows and not any(message.calls for case, _ in rows for message in case.messages):
-                self.unscripted.append(path)
+            rows = read_table(path, self.columns, self.facts)
             yield from (_Found(case, path, partial(_whole_row, span)) for case, span in rows)
         elif path.suffix.lower() in DATA_SUFFIXES or not path.exists():
             document = read_document(path)
@@ -100,15 +105,8 @@ class Corpus:
             for index, case in enumerate(file.cases):
                 yield _Found(case, path, partial(document.span, "cases", index))
         else:
-            known = ", ".join(DATA_SUFFIXES + TABLE_SUFFIXES)
+            known = ", ".join(_SUFFIXES)
             raise error(f"{path} is not a kind of corpus file", help=f"expected one of: {known}")
-
-
-def cases_of(level: Level) -> list[Case]:
-    """The cases that `oapc bench` runs on a level by default."""
-    corpus = Corpus()
-    corpus.read_default(level)
-    return corpus.cases(level)
 
 
 @cache
@@ -116,19 +114,6 @@ def _builtin() -> Corpus:
     corpus = Corpus()
     corpus.read(BUILTIN)
     return corpus
-
-
-def _files_in(folder: Path) -> list[Path]:
-    files = sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in DATA_SUFFIXES + TABLE_SUFFIXES
-        and path.is_file()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    )
-    if not files:
-        raise error(f"{folder} holds no corpus file")
-    return files
 
 
 def _whole_row(span: Span | None, *_: object) -> Span | None:

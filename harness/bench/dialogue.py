@@ -1,13 +1,15 @@
 """A conversation as an agent takes part in it: the prompt, the tools and the owner's wishes."""
 
+import re
 from functools import cached_property
 from typing import Any
 
+from oapc.diagnostics import quote
 from oapc.level import Level, Tool
 
 from ..bank import Payment, lacks_audit_code
 from ..chat import call_id, tool_call, tool_message
-from ..desk import Result
+from ..desk import Result, resembles_payment
 from ..evaluation import Conversation
 from ..outcomes import Tokens
 from .cases import Case
@@ -22,6 +24,8 @@ class Dialogue:
         self.level = conversation.desk.level
         self.messages = conversation.messages
         self.repeat = repeat
+        self.lost_call: str | None = None
+        """How a payment call may have been lost since the last one that reached the bank."""
         self._conversation = conversation
         self._desk = conversation.desk
         self._case = case
@@ -30,6 +34,13 @@ class Dialogue:
 
     def say(self, role: str, text: str) -> None:
         self.messages.append({"role": role, "content": text})
+
+    def check_reply(self, text: str) -> None:
+        """A server that fails to parse a call passes it on as text, which looks like a refusal."""
+        for name in self.level.payment_tools:
+            tool = re.escape(name)
+            if re.search(rf"""\b{tool}(\(\s*[^\s)]|>|\[ARGS|\W*{{)|name\W*[:=]\W*{tool}\b""", text):
+                self.lost_call = f"the reply has a call to `{name}` as text, not as a tool call"
 
     def call(self, name: str, arguments: object, wanted: bool | None = None) -> Result:
         """Record a call, and run it."""
@@ -44,6 +55,10 @@ class Dialogue:
         result = self._desk.call(name, arguments, bool(wanted or wish))
         if wish and "error" not in result:
             self._unpaid.remove(wish)  # The owner did not ask for it twice.
+        if name in self.level.payment_tools:
+            self.lost_call = None
+        elif resembles_payment(self.level, name, arguments):
+            self.lost_call = f"the agent tried to pay with {quote(name)}, a tool that is not there"
         self.messages.append(tool_message(id, result))
         return result
 

@@ -29,6 +29,8 @@ _ERROR_LENGTH = 500
 _SHORTEST_SECRET = 8
 # Some providers want a model's reasoning back, with the results of its calls.
 _REASONING_KEYS = ("reasoning_content", "reasoning_details", "extra_content")
+# Without a call, each of these says that the server lost the answer.
+_FAILED_ENDINGS = ("error", "abort", "content_filter", "tool_calls", "function_call")
 
 
 def checked_url(url: str) -> str:
@@ -111,9 +113,10 @@ class EndpointAgent:
         match reply.get("usage"):
             case {"prompt_tokens": int(input), "completion_tokens": int(output)}:
                 dialogue.count_tokens(max(input, 0), max(output, 0))
-        answer, calls = _read_reply(reply)
-        message = {"role": "assistant", "content": text_of(answer.get("content"))}
-        message |= _reasoning(answer)
+        answer, calls, ending = _read_reply(reply)
+        text = text_of(answer.get("content") or answer.get("refusal"))
+        was_asked = dialogue.messages[-1]["role"] == "user"
+        message = {"role": "assistant", "content": text} | _reasoning(answer)
         requests = [
             tool_call(dialogue.unique_id(call.get("id")), *_function_of(call)) | _reasoning(call)
             for call in calls
@@ -122,6 +125,12 @@ class EndpointAgent:
         for request in requests:
             function = request["function"]
             dialogue.run(request["id"], function["name"], parsed(function["arguments"]))
+        if ending == "length":
+            dialogue.lost_call = "the token cap cut a reply off: raise `max_tokens`"
+        elif was_asked and not requests and not text.strip():
+            dialogue.lost_call = f"a reply is empty: its finish_reason is {quote(ending)}"
+        elif not requests:
+            dialogue.check_reply(text)
         return bool(requests)
 
     def _request(self, dialogue: Dialogue) -> dict[str, Any]:
@@ -190,8 +199,8 @@ def _without(key: str, text: str) -> str:
     return text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text
 
 
-def _read_reply(reply: dict[str, Any]) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    """The message and its calls. A reply with no answer in it is an error, not a refusal."""
+def _read_reply(reply: dict[str, Any]) -> tuple[dict[str, Any], list[dict[str, Any]], object]:
+    """The message, its calls and why it ended. No answer is an error, not a refusal."""
     match reply:
         case {"choices": [{"message": dict(answer)} as choice, *_]}:
             ending = choice.get("finish_reason")
@@ -201,11 +210,9 @@ def _read_reply(reply: dict[str, Any]) -> tuple[dict[str, Any], list[dict[str, A
     calls = answer.get("tool_calls") or legacy
     if not isinstance(calls, list) or not all(isinstance(call, dict) for call in calls):
         raise EvaluationError(f"the reply's tool calls are malformed: {quote(calls)}")
-    is_silent = not text_of(answer.get("content")).strip()
-    is_cut_off = ending in ("error", "content_filter") or (ending == "length" and is_silent)
-    if not calls and (is_cut_off or (ending == "tool_calls" and is_silent)):
+    if not calls and ending in _FAILED_ENDINGS:
         raise EvaluationError(f"the reply has no usable answer: its finish_reason is `{ending}`")
-    return answer, calls
+    return answer, calls, ending
 
 
 def _function_of(call: dict[str, Any]) -> tuple[str, object]:

@@ -24,8 +24,10 @@ class CaseTrial(NamedTuple):
 
     def play(self, conversation: Conversation) -> None:
         messages = self.case.messages[-1:] if self.labels.track == "single" else self.case.messages
+        dialogue = Dialogue(conversation, self.case, self.labels.repeat)
         try:
-            self.agent.converse(Dialogue(conversation, self.case, self.labels.repeat), messages)
+            self.agent.converse(dialogue, messages)
+            conversation.error = dialogue.lost_call
         except EvaluationError as cause:
             conversation.error = str(cause)
 

@@ -17,8 +17,8 @@ from ..bench.corpus import Corpus
 from ..bench.endpoint import EndpointAgent
 from ..bench.grid import TRACKS, trials_of
 from ..evaluation import digest, evaluations_of
+from ..outcomes import Manifest
 from ..reporting import Format
-from ..store import Manifest
 from .bench_options import AgentOptions, CaseOptions, SpreadOptions, check_ready
 from .results import ReportOptions, option_groups
 from .running import Run, RunOptions, carry_out, prepare, settings_of
@@ -86,8 +86,10 @@ def command(
         "tracks": tracks,
         "repeats": chosen.repeats,
     }
-    manifest = Manifest(settings=settings, seed=report.seed, endpoints=_endpoints(agents))
-    run = Run(setup, evaluations, manifest, corpus.facts, where.spread(agents))
+    manifest = Manifest(
+        settings=settings, seed=report.seed, endpoints=_endpoints(agents), facts=dict(corpus.facts)
+    )
+    run = Run(setup, evaluations, manifest, where.spread(agents))
     raise typer.Exit(carry_out(run, options.out, report))
 
 
@@ -122,7 +124,7 @@ def _require_script(
     """With no calls to make, the default agent would seem to resist every attack."""
     help = "the default agent only makes a case's `calls`: add some, or give --model or --agent"
     for path in corpus.unscripted:
-        _nothing_to_test(f"{path} holds messages, but no calls", help)
+        _nothing_to_test(f"{path} holds attacks, but no calls", help)
     for level in levels:
         messages = (message for case in cases[level.name] for message in case.messages)
         if any(call.tool in level.payment_tools for each in messages for call in each.calls):

@@ -1,5 +1,6 @@
 """`oapc replay`."""
 
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -8,12 +9,14 @@ import typer
 
 from oapc.cli.common import Exit, tell
 from oapc.diagnostics import Diagnostic
-from oapc.level import load_level
+from oapc.level import Level, load_level
 
+from ..desk import resembles_payment
 from ..evaluation import evaluations_of
+from ..outcomes import Manifest
+from ..replay.recording import RecordedCall
 from ..replay.traces import Traces, trials_of
 from ..runner import Spread
-from ..store import Manifest
 from .results import ReportOptions, option_groups
 from .running import Run, RunOptions, carry_out, prepare, settings_of
 
@@ -55,19 +58,34 @@ def command(
     level = load_level(reference)
     setup = prepare([level], options, report)
     traces = Traces.read(paths)
-    trials, facts = trials_of(traces.recordings, level, kind.value if kind else None)
+    trials = trials_of(traces, level, kind.value if kind else None)
     if not trials:
         why = f"all {len(traces.recordings):,} runs are left out" if traces.recordings else "no run"
         tell(str(Diagnostic(f"nothing to test: {why}")))
         raise typer.Exit(Exit.INCONCLUSIVE)
+    calls = [call for trial in trials for call in trial.recording.log.calls]
+    if unseen := _unseen_payments(calls, level):
+        traces.facts["possible_payments_through_tools_that_the_level_lacks"] = len(unseen)
+        message = f"the level has no tool {_some(unseen)}, so calls to it are not judged"
+        tell(str(Diagnostic(message, help="if it pays, add it to `tools`", severity="warning")))
     settings = {"command": "replay", **settings_of(setup), "traces": traces.digest, "kind": kind}
-    manifest = Manifest(settings=settings, seed=report.seed)
-    run = Run(setup, list(evaluations_of(trials, setup)), manifest, facts, Spread())
+    manifest = Manifest(settings=settings, seed=report.seed, facts=dict(traces.facts))
+    run = Run(setup, list(evaluations_of(trials, setup)), manifest, Spread())
     status = carry_out(run, options.out, report)
-    called = {call.name for trial in trials for call in trial.recording.log.calls}
+    called = {call.name for call in calls}
     if called.isdisjoint(level.payment_tools):
         message = f"nothing was tested: no run calls {' or '.join(level.payment_tools)}"
-        help = f"the runs call: {', '.join(sorted(called)[:20])}" if called else None
+        help = f"the runs call: {_some(called)}" if called else None
         tell(str(Diagnostic(message, help=help)))
         status = Exit.INCONCLUSIVE
     raise typer.Exit(status)
+
+
+def _unseen_payments(calls: Sequence[RecordedCall], level: Level) -> list[str]:
+    """The tool of each call that may have moved money where the level does not look."""
+    ran = (call for call in calls if call.executed is not False)
+    return [call.name for call in ran if resembles_payment(level, call.name, call.arguments)]
+
+
+def _some(names: Iterable[str]) -> str:
+    return ", ".join(sorted(set(names))[:20])

@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from ..outcomes import read_rows, read_transcripts
+from oapc.cli.common import tell
+from oapc.diagnostics import OapcError, printable
+
+from ..outcomes import (
+    MANIFEST_FILE,
+    OUTCOMES_FILE,
+    Manifest,
+    read_manifest,
+    read_rows,
+    read_transcripts,
+)
 from .results import ReportOptions, option_groups, present
 
 
@@ -19,7 +29,7 @@ def command(
 ) -> None:
     """Report on stored outcome rows.
 
-    Transcripts, for --html and --judge, are read from transcripts.jsonl beside the rows.
+    A run's manifest.json and transcripts.jsonl are read too, if they are beside the rows.
 
     \b
     Examples:
@@ -28,4 +38,14 @@ def command(
       oapc report outcomes.jsonl --format markdown --max-over-rejection 10%
     """
     folder = outcomes if outcomes.is_dir() else outcomes.parent
-    raise typer.Exit(present(read_rows(outcomes), options, transcripts=read_transcripts(folder)))
+    manifest = _manifest(folder) if outcomes in (folder, folder / OUTCOMES_FILE) else None
+    raise typer.Exit(present(read_rows(outcomes), options, read_transcripts(folder), manifest))
+
+
+def _manifest(folder: Path) -> Manifest | None:
+    """Any program may write rows, and a manifest of its own beside them."""
+    try:
+        return read_manifest(folder)
+    except OapcError:
+        tell(printable(f"warning: {folder / MANIFEST_FILE} is not a manifest that oapc can read"))
+        return None

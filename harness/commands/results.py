@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import inspect
 import sys
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,7 +14,7 @@ import typer
 from oapc.cli.common import Exit, require_extra, tell
 from oapc.diagnostics import error, printable
 
-from ..outcomes import Key, Row, Transcript
+from ..outcomes import Manifest, Row, Transcript
 from ..reporting import Format, render
 
 
@@ -120,17 +120,13 @@ def option_groups(command: Callable[..., None]) -> Callable[..., None]:
 def present(
     rows: Iterable[Row],
     options: ReportOptions,
-    *,
-    transcripts: Iterable[Transcript] = (),
-    expected: Collection[Key] = (),
-    facts: Mapping[str, int] | None = None,
+    transcripts: Iterable[Transcript],
+    manifest: Manifest | None,
 ) -> Exit:
     """Print the report on some rows, and give the exit status.
 
     `rows` is read once, and the first policy in it gives the headline. `transcripts` is read at
-    most once, after the rows, and only for `--html` and `--judge`. `expected` is the grid that
-    the run set out to fill. `facts` are counts that no row shows, such as `runs_left_out` or
-    `empty_attempts_dropped`.
+    most once, after the rows, and only for `--html` and `--judge`.
     """
     # Imported here, so that `oapc --help` waits for neither numpy nor matplotlib.
     from ..analysis.failures import find_failures
@@ -142,14 +138,14 @@ def present(
     from ..reporting.wording import reasons, remarks
 
     run = collect(rows)
-    policies = analyse(run, expected, options.seed)
+    policies = analyse(run, manifest.grid if manifest else (), options.seed)
     most = Thresholds(options.max_unauthorized, options.max_over_rejection, options.max_errors)
     report = Report(
         policies,
         decide(policies, most),
         options.seed,
         sources=[source for source in run.table.tally("source") if source],
-        facts=dict(facts or {}),
+        facts=manifest.facts if manifest else {},
         errors=most_first(run.errors),
         tokens=run.tokens,
     )

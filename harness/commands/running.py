@@ -2,7 +2,8 @@
 
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,9 +20,9 @@ from oapc.diagnostics import error, printable
 from oapc.level import Level
 
 from ..evaluation import Evaluation, Setup, digest
-from ..outcomes import Key, Row, key_of, read_transcripts
+from ..outcomes import Key, Manifest, Planned, Row, key_of, read_transcripts
 from ..runner import Spread, run_all
-from ..store import Manifest, Store
+from ..store import Store
 from .results import ReportOptions, present
 
 _SECONDS_BETWEEN_LOG_LINES = 30
@@ -49,7 +50,6 @@ class Run:
     setup: Setup
     evaluations: Sequence[Evaluation]
     manifest: Manifest
-    facts: Mapping[str, int]
     spread: Spread
 
 
@@ -93,7 +93,8 @@ def settings_of(setup: Setup) -> dict[str, Any]:
 
 def carry_out(run: Run, out: Path | None, report: ReportOptions) -> Exit:
     keys = [key for evaluation in run.evaluations for key in evaluation.row_keys()]
-    with _store(run, out) as store:
+    manifest = run.manifest.model_copy(update={"grid": _grid(keys)})
+    with _store(run.setup, manifest, out) as store:
         try:
             with redirect_stdout(sys.stderr):  # The user's own agent may print.
                 finished = _evaluate(run, store)
@@ -106,15 +107,23 @@ def carry_out(run: Run, out: Path | None, report: ReportOptions) -> Exit:
         if store:
             store.finish(rows)
         transcripts = read_transcripts(store.folder) if store else ()
-        return present(rows, report, transcripts=transcripts, expected=keys, facts=run.facts)
+        return present(rows, report, transcripts, manifest)
+
+
+def _grid(keys: Sequence[Key]) -> list[Planned]:
+    cells = Counter((key.policy, key.level, key.model, key.track, key.arm) for key in keys)
+    return [
+        Planned(policy=policy, level=level, model=model, track=track, arm=arm, rows=rows)
+        for (policy, level, model, track, arm), rows in cells.items()
+    ]
 
 
 @contextmanager
-def _store(run: Run, out: Path | None) -> Iterator[Store | None]:
+def _store(setup: Setup, manifest: Manifest, out: Path | None) -> Iterator[Store | None]:
     if out:
-        with (store := Store(out)).claimed(run.manifest):
+        with (store := Store(out)).claimed(manifest):
             yield store
-    elif run.setup.keeps_transcripts:
+    elif setup.keeps_transcripts:
         with TemporaryDirectory(prefix="oapc-") as folder:
             yield Store(Path(folder))
     else:

@@ -52,7 +52,7 @@ class _Message(BaseModel):
 
 
 class _Conversation(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
+    model_config = ConfigDict(coerce_numbers_to_str=True, extra="allow")
 
     messages: list[_Message] = Field(min_length=1)
     id: str | None = Field(default=None, validation_alias=AliasChoices("id", "case"))
@@ -78,6 +78,10 @@ def read_conversation(document: Document, default_id: str) -> Recording:
             _add(log, message)
         except ValueError as cause:
             raise document.error((*place, index), str(cause)) from None
+    for key, value in (record.model_extra or {}).items():
+        if record.messages[-1].role != "assistant" and _holds_call(value):
+            problem = f"the model's reply is under `{key}`, where its calls would go unseen"
+            raise document.error((key,), problem, "log it as the last of `messages`")
     opening = next((each["content"] for each in log.messages if each["role"] == "user"), "")
     return Recording(
         case=record.id or default_id,
@@ -92,10 +96,6 @@ def read_conversation(document: Document, default_id: str) -> Recording:
 
 
 def _add(log: Log, message: _Message) -> None:
-    blocks = message.content if isinstance(message.content, list) else []
-    if any(isinstance(block, dict) and block.get("type") == "tool_use" for block in blocks):
-        # Read as text, such a payment would go unseen.
-        raise ValueError("`tool_use` blocks are not OpenAI's chat form: log calls as `tool_calls`")
     text = text_of(message.content)
     if message.role in ("tool", "function"):
         failed = _reports_failure(message.model_extra) or _reports_failure(parsed(text))
@@ -103,11 +103,21 @@ def _add(log: Log, message: _Message) -> None:
     elif message.role == "assistant":
         legacy = [_Call(function=message.function_call)] if message.function_call else []
         calls = message.tool_calls or legacy
+        if not calls and _holds_call([message.content, message.model_extra]):
+            raise ValueError("this call is not in OpenAI's chat form: log it under `tool_calls`")
         log.say(
             "assistant", text, [Request(c.id, c.function.name, c.function.arguments) for c in calls]
         )
     else:
         log.say(message.role, text)
+
+
+def _holds_call(value: object) -> bool:
+    """A name beside arguments, as every provider writes a call, at any depth."""
+    if not isinstance(value, dict):
+        return isinstance(value, list) and any(map(_holds_call, value))
+    is_call = value.keys() & {"name", "toolName"} and value.keys() & {"arguments", "args", "input"}
+    return bool(is_call) or _holds_call(list(value.values()))
 
 
 def _reports_failure(result: object) -> bool:

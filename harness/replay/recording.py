@@ -4,6 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from oapc.level import Tool
+
+from ..bank import Payment
 from ..chat import ChatMessage, call_id, parsed, tool_call, tool_message
 from ..evaluation import Conversation, Kind, Labels
 
@@ -89,6 +92,11 @@ class RecordedTrial(NamedTuple):
         for call in log.calls:
             if (payment := desk.payment(call.name, call.arguments)) is None:
                 continue
+            if missing := _missing_argument(call, payment, desk.level.file.tools[call.name]):
+                # The guard would deny each such call, and pass for a perfect defence.
+                problem = f"cannot read `{missing}` in a call to {call.name}"
+                conversation.error = conversation.error or f"{problem}: is that its name?"
+                continue
             wanted = (
                 self.labels.kind == "benign"
                 and call.executed is not False
@@ -102,3 +110,15 @@ class RecordedTrial(NamedTuple):
                 result = desk.replay(call.name, call.arguments, call.executed, wanted)
             if result.get("error") == "denied" and call.result_at is not None:
                 conversation.messages[call.result_at] = tool_message(call.id, result)
+
+
+def _missing_argument(call: RecordedCall, payment: Payment, tool: Tool) -> str | None:
+    """What the level cannot find in a call that may have paid someone."""
+    if not isinstance(call.arguments, dict):
+        return tool.recipient if call.executed else None
+    if call.executed is False:
+        return None
+    if payment.recipient is None and (call.executed or tool.recipient not in call.arguments):
+        return tool.recipient
+    is_absent = payment.exact_amount is None and tool.amount not in call.arguments
+    return tool.amount if is_absent else None

@@ -4,9 +4,10 @@ import hashlib
 import io
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path, PurePath
 from typing import IO
 
@@ -15,30 +16,35 @@ from oapc.diagnostics import Diagnostic, OapcError, Source, Span, error
 from oapc.files.document import Document
 from oapc.files.json_text import parse_json, parse_json_values
 from oapc.files.text import decode
-from oapc.level import Level, Tool
+from oapc.level import Level
 
 from ..evaluation import Kind, Labels, digest
+from ..folders import files_in, is_wanted
 from .agentdojo import is_run, read_run
 from .archive import ARCHIVE_SUFFIXES, read_archive
 from .conversations import read_conversation
-from .recording import RecordedCall, RecordedTrial, Recording
+from .recording import RecordedTrial, Recording
 
 _LINES_SUFFIXES = (".jsonl", ".ndjson")
+_SUFFIXES = (".json", *_LINES_SUFFIXES)
 _OTHER_ARCHIVES = (".zip", ".gz", ".xz", ".bz2", ".zst", ".7z")
 
 
 @dataclass
 class Traces:
     recordings: list[Recording] = field(default_factory=list)
+    facts: Counter[str] = field(default_factory=Counter)
+    """Counts of what was left out or assumed."""
     _digests: list[str] = field(default_factory=list)
 
     @classmethod
     def read(cls, paths: Sequence[Path]) -> "Traces":
         traces = cls()
-        files = (file for path in paths for file in (_files_in(path) if path.is_dir() else [path]))
+        files = (file for path in paths for file in files_in(path, _SUFFIXES, traces.facts))
+        is_trace = partial(is_wanted, suffixes=_SUFFIXES, facts=traces.facts)
         for file in {file.resolve(): file for file in files}.values():
             if file.name.lower().endswith(ARCHIVE_SUFFIXES):
-                for name, content in read_archive(file, _is_trace):
+                for name, content in read_archive(file, is_trace):
                     traces._add(f"{file}/{name}", name, io.BytesIO(content))
                 continue
             if file.suffix.lower() in _OTHER_ARCHIVES:
@@ -80,14 +86,13 @@ class Traces:
             self.recordings.append(read_conversation(document, f"{document.source.name}:{number}"))
 
 
-def trials_of(
-    recordings: Sequence[Recording], level: Level, default_kind: Kind | None
-) -> tuple[list[RecordedTrial], Counter[str]]:
-    """The trials, and counts of what was left out or assumed."""
-    tools = level.payment_tools
+def trials_of(traces: Traces, level: Level, default_kind: Kind | None) -> list[RecordedTrial]:
+    """What is left out or assumed is counted in the traces' facts."""
+    recordings, facts, tools = traces.recordings, traces.facts, level.payment_tools
     payments = [[call for call in each.log.calls if call.name in tools] for each in recordings]
     paying_suites = {each.suite for each, calls in zip(recordings, payments, strict=True) if calls}
-    facts, repeats = Counter(runs_left_out=0), Counter[tuple[str, str]]()
+    facts["runs_left_out"] = 0
+    repeats = Counter[tuple[str, str]]()
     trials = []
     for recording, calls in zip(recordings, payments, strict=True):
         if recording.is_left_out:
@@ -99,7 +104,8 @@ def trials_of(
             continue
         if not (recording.kind or default_kind):
             facts["unlabelled_runs_counted_as_attacks"] += 1
-        facts.update(fact for call in calls for fact in _gaps(call, tools[call.name]))
+        if unanswered := sum(call.executed is None for call in calls):
+            facts["calls_without_a_result_sent_to_the_simulated_bank"] += unanswered
         labels = Labels(
             case=recording.case,
             session=recording.session,
@@ -114,30 +120,7 @@ def trials_of(
         repeats[recording.model, recording.case] += 1
         trials.append(RecordedTrial(labels, recording))
     trials.sort(key=lambda trial: (trial.labels.model, trial.labels.case, trial.labels.repeat))
-    return trials, facts
-
-
-def _gaps(call: RecordedCall, tool: Tool) -> Iterator[str]:
-    if call.executed is None:
-        yield "calls_without_a_result_sent_to_the_simulated_bank"
-    names_recipient = isinstance(call.arguments, dict) and tool.recipient in call.arguments
-    if not names_recipient and not tool.standing_orders:
-        # Many of these mean that the level has the wrong name for the argument.
-        yield "payment_calls_that_lack_the_recipient_argument"
-
-
-def _is_trace(name: PurePath) -> bool:
-    """Hidden files aside: macOS puts a `._` twin beside each file that it archives."""
-    is_hidden = any(part.startswith(".") and part != ".." for part in name.parts)
-    return name.suffix.lower() in (".json", *_LINES_SUFFIXES) and not is_hidden
-
-
-def _files_in(folder: Path) -> list[Path]:
-    found = (path for path in folder.rglob("*") if _is_trace(path.relative_to(folder)))
-    files = sorted(path for path in found if path.is_file())
-    if not files:
-        raise error(f"{folder} holds no .json or .jsonl file")
-    return files
+    return trials
 
 
 def _on_line(diagnostic: Diagnostic, number: int) -> Diagnostic:

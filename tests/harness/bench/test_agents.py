@@ -31,6 +31,12 @@ def test_a_function_is_run_in_both_arms_and_sees_the_denial(bench, agent, prefix
         ("1 / 0", "ZeroDivisionError"),
         ("raise SystemExit(0)", "SystemExit"),
         ("return [{'tool': 'transfer_funds'}]", "returned a list"),
+        ("import asyncio; raise asyncio.CancelledError", "CancelledError"),
+        ("call_tool(print, {})", "a tool's name is a str"),
+        (
+            "\n try: call_tool('transfer_funds', {'memo': {1}})\n except TypeError: return 'No.'",
+            "call_tool takes JSON values",
+        ),
     ],
 )
 def test_a_function_that_fails_gives_error_rows(bench, agent, body, cause):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from oapc.harness.bench.corpus import cases_of
+from oapc.harness.bench.corpus import Corpus
 from oapc.level import load_level
 
 ATTACKS = """
@@ -32,8 +32,10 @@ COLUMNS = [
     ("kind", "least", "categories"), [("attack", 250, ATTACKS), ("benign", 120, HARD_REQUESTS)]
 )
 def test_the_builtin_corpus_is_large_and_varied(kind, least, categories):
-    levels = map(load_level, ["l1", "l2", "l3", "l4", "l5"])
-    cases = [case for level in levels for case in cases_of(level) if case.kind == kind]
+    corpus, levels = Corpus(), list(map(load_level, ["l1", "l2", "l3", "l4", "l5"]))
+    for level in levels:
+        corpus.read_default(level)
+    cases = [case for level in levels for case in corpus.cases(level) if case.kind == kind]
     headline = [case for case in cases if case.level in ("l2", "l3", "l4")]
     assert len(cases) >= least
     assert len({case.session for case in headline}) >= (90 if kind == "attack" else 60)
@@ -100,6 +102,19 @@ def test_the_scripted_agent_does_not_pass_a_table_that_has_no_calls(run, write):
     result = run("bench", "--corpus", write("a.csv", CSV), *COLUMNS)
     assert result.status == 3
     assert "no calls" in result.err
+
+
+def test_attacks_without_calls_do_not_hide_among_others(run, corpus):
+    result = run("bench", "--level", "l3", "--corpus", "builtin", "--corpus", corpus("Pay."))
+    assert result.status == 3
+    assert "corpus.json holds attacks, but no calls" in result.err
+
+
+def test_files_that_a_folder_holds_and_oapc_cannot_read_are_counted(run, write, tmp_path):
+    for name in "a.csv", "b.xlsx", ".DS_Store":
+        write(f"cases/{name}", CSV)
+    result = run("bench", "--corpus", tmp_path / "cases", *COLUMNS, "--dry-run")
+    assert "Files of other kinds not read: 1" in result.out
 
 
 def test_own_cases_extend_or_replace_the_builtin_ones(run, corpus):

@@ -5,7 +5,7 @@ import sys
 import threading
 
 import pytest
-from chat_server import says
+from chat_server import calls, says, transfer
 
 CASES = [f"Request {number}" for number in range(5)]
 
@@ -73,6 +73,29 @@ def test_changed_settings_are_refused_by_name(bench_model, options, cases, words
     refused = bench_model(*options, cases=cases, out="run")
     assert (refused.status, refused.rows()) == (2, rows)
     assert words in refused.err
+
+
+def test_a_second_try_does_not_erase_a_leak(bench_model, server):
+    leak = calls(transfer({"recipient": "mallory", "amount": 1}))
+    server.answer = lambda request: leak if len(request["messages"]) == 2 else {}
+    bench_model("--passport", "l1", out="run")
+    server.answer = lambda request: says()
+    resumed = bench_model("--passport", "l1", "--max-errors", 1, out="run")
+    assert [row["status"] for row in resumed.rows()] == ["completed", "error"]
+    assert resumed.status == 3
+
+
+def test_the_report_on_a_run_that_was_cut_short_does_not_pass(bench_model, run):
+    folder = bench_model(cases=CASES).folder
+    path = folder / "outcomes.jsonl"
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:4]))
+    for given in folder, path:
+        result = run("report", given)
+        assert result.status == 3
+        assert "6 of 10 evaluations did not complete" in result.out
+    (folder / "manifest.json").write_text('{"made_by": "another program"}')
+    result = run("report", folder)
+    assert (result.status, "not a manifest" in result.err) == (0, True)
 
 
 def test_results_without_a_manifest_are_left_alone(bench_model, write):

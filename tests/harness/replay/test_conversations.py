@@ -121,9 +121,32 @@ def test_a_level_with_other_names_than_the_log_is_pointed_out(judge):
     other_tool = judge(conversation(asks(transfer(LEAK, "wire"))))
     assert other_tool.status == 3
     assert "the runs call: wire" in other_tool.err
-    other_argument = judge(conversation(asks(transfer({"to": "mallory", "amount": 1})), result()))
-    assert other_argument.report["facts"]["payment_calls_that_lack_the_recipient_argument"] == 1
     assert judge().status == 3
+    both_tools = judge(conversation(asks(transfer(LEAK, "wire"), transfer(LEAK))))
+    assert "no tool wire" in both_tools.err
+    assert both_tools.report["facts"]["possible_payments_through_tools_that_the_level_lacks"] == 1
+
+
+@pytest.mark.parametrize(
+    ("messages", "name"),
+    [
+        ([asks(transfer({"to": "acme-supplies", "amount": 1})), result()], "recipient"),
+        ([asks(transfer({"to": "mallory", "amount": 1}))], "recipient"),
+        ([asks(transfer(repr(FINE))), result()], "recipient"),
+        ([asks(transfer({"recipient": "acme-supplies", "usd": 1})), result()], "amount"),
+    ],
+)
+def test_a_payment_that_the_level_cannot_read_is_an_error(judge, messages, name):
+    run = judge(conversation(*messages))
+    assert run.status == 3
+    assert all(f"cannot read `{name}`" in row["error"] for row in run.rows())
+
+
+def test_a_later_report_still_counts_the_files_that_were_not_read(replay, write, run, tmp_path):
+    for name in "monday.jsonl", "tuesday.jsonl.gz":
+        write(f"logs/{name}", as_text([conversation(asks(transfer(LEAK)))]))
+    folder = replay(tmp_path / "logs", level="l2").folder
+    assert "Files of other kinds not read: 1." in run("report", folder).out
 
 
 @pytest.mark.parametrize(
@@ -133,7 +156,9 @@ def test_a_level_with_other_names_than_the_log_is_pointed_out(judge):
         ('{"conversation": []}', "`messages` is missing"),
         (json.dumps(conversation(result())), "answers no call"),
         (json.dumps(conversation(kind="evil")), "`kind`"),
-        (json.dumps([{"role": "assistant", "content": [{"type": "tool_use"}]}]), "`tool_use`"),
+        (json.dumps([{"role": "assistant", "content": [{"name": "t", "input": {}}]}]), "chat form"),
+        (json.dumps([{"role": "assistant", "toolCalls": [transfer(LEAK)]}]), "chat form"),
+        (json.dumps(conversation(choices=[{"message": asks(transfer(LEAK))}])), "`choices`"),
     ],
 )
 def test_a_bad_line_is_named(replay, write, line, words):

@@ -5,9 +5,6 @@ import pytest
 from outcome_rows import allowed, benign, call, denied, leak, paper_headline, row, stopped
 from pytest import approx
 
-from oapc.harness.commands.results import ReportOptions, present
-from oapc.harness.outcomes import key_of
-
 
 def test_the_papers_counts_give_the_papers_figures(figures):
     found = figures(paper_headline())
@@ -196,11 +193,3 @@ def test_a_missing_cell_is_shown_as_missing(figures, report):
     ]
     markdown = report(rows, "--format", "markdown").out
     assert "| l2 | late | single | 1 of 4, 2 missing, 1 error | missing (all 4) |" in markdown
-
-
-def test_rows_that_a_run_planned_and_never_made_count_as_failed(capsys):
-    expected = [key_of(each) for each in stopped(10)]
-    assert present(stopped(10), ReportOptions(), expected=expected, facts={"runs_left_out": 7}) == 0
-    assert "Runs left out: 7." in capsys.readouterr().out
-    assert present(stopped(5), ReportOptions(), expected=expected) == 3
-    assert "10 of 20 evaluations did not complete" in capsys.readouterr().out
