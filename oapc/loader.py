@@ -9,7 +9,16 @@ from pathlib import Path
 from oapc import bounds
 from oapc.check.limits import check_limits
 from oapc.check.module import Module, check_module
-from oapc.diagnostics import Diagnostic, Source, Span, UnreadableError, error, suggest, warnings_of
+from oapc.diagnostics import (
+    Diagnostic,
+    Source,
+    Span,
+    UnreadableError,
+    closest,
+    error,
+    suggest,
+    warnings_of,
+)
 from oapc.engine.policy import Policy
 from oapc.engine.runtime import Host
 from oapc.files.data import DATA_SUFFIXES, parse_document
@@ -101,7 +110,9 @@ class Loader:
     def passport_module(self, reference: Reference, pack: Pack | None = None) -> Module:
         """The file that holds a passport. `pack` is the one that it will be bound to."""
         path = Path(reference)
-        if folder := level_folder(reference):
+        if (folder := level_folder(reference)) and folder.parent == shipped("levels"):
+            path = folder / "passport.oap"  # Its grants name their pack, so start-up needs no YAML.
+        elif folder:
             path = folder / (self._level_setting(folder, "passport") or "passport.oap")
             pack = pack or self.stated_pack(folder)
         elif not path.suffix and not path.exists():
@@ -230,4 +241,8 @@ class Loader:
         if not passport.capabilities:
             return builtin_pack(STANDARD_PACKS["payments.charge"])  # Any pack would deny it.
         message = f"no single pack follows from the capabilities {', '.join(passport.capabilities)}"
-        raise passport.document.error(("capabilities",), message, "choose one with --pack")
+        meant = closest(
+            passport.capabilities[0], STANDARD_PACKS.keys() - passport.capabilities, 0.9
+        )
+        help = f"did you mean `{meant}`?" if meant else "choose one with --pack"
+        raise passport.document.error(("capabilities", 0), message, help)

@@ -248,6 +248,13 @@ cases:
       - {context: {n: 500}, expect: allow}
       - {context: {n: 501}, expect: deny test.no}
 
+  - name: money is not compared with a point and no currency
+    cites: [GRANT-5]
+    source: |
+      pack cap.v1 { capability test.act context { m: money } rule r: m > 5.00 else test.no "No" }
+      passport agent { owner org "acme" assurance L2 grant test.act via cap.v1 {} }
+    error: no currency
+
   - name: money with a point and no currency is an error
     cites: [GRANT-5]
     source: |

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from lark import Token
 
 from oapc.check.file import File, parts
+from oapc.check.limits import no_currency
 from oapc.check.values import Values, pattern, scalar
 from oapc.diagnostics import suggest
 from oapc.model import expr as e
@@ -147,7 +148,11 @@ class Checker:
 
     def _select(self, node: Node) -> Typed:
         base, name = parts(node)
-        return self._field(node, self._expect(base, Kind.OBJECT), name)
+        holder = self._expect(base, *(_SIZED if name == "length" else (Kind.OBJECT,)))
+        if holder.type.kind in (Kind.STRING, Kind.LIST):
+            help = f"write `length({self.file.span(base).text})`"
+            return self._mistake(name, f"{holder.type.kind.value} has no fields", help)
+        return self._field(node, holder, name)
 
     def _index(self, node: Node) -> Typed:
         base_node, key_node = parts(node)
@@ -192,6 +197,9 @@ class Checker:
             found = f"{left.type.kind.value} with {right.type.kind.value}"
             self.file.report(node, f"cannot compare {found}")
         for side, other in ((left, right), (right, left)):
+            number = other.expr.value if isinstance(other.expr, e.Constant) else None
+            if side.type.label == "money" and isinstance(number, float):
+                self.file.report(node, *no_currency(number))
             # A misspelt choice would make `!=` true for ever.
             choices = side.type.choices if len(kinds) == 1 and Kind.STRING in kinds else None
             if choices and isinstance(other.expr, e.Constant) and other.expr.value not in choices:

@@ -9,7 +9,8 @@ from oapc import bounds
 from oapc.diagnostics import Diagnostic, Span, closest, quote, suggest, warning
 from oapc.files.document import Document, KeyPath, dotted, value_at
 from oapc.interop.limits import ALIASES, Limits
-from oapc.model.pack import Pack
+from oapc.model.expr import Root
+from oapc.model.pack import Pack, names_read
 from oapc.model.types import Kind, Violation, violations
 
 # High enough that `max_rows` is not taken for a slip of `max_export_rows`.
@@ -37,10 +38,17 @@ def check_grant(
         if violation.problem != "missing" or violation.path not in meant:
             yield _diagnostic(violation, written, document.span(*path, *violation.path))
     # Only the passport's text tells 500.00, which is probably dollars, from the integer 500.
-    for where, value in _scalars(limits):
+    for where, value in _members(limits):
         if isinstance(value, float) and _is_money(pack, where):
-            help = f"write {value:.2f} USD, or a whole number of minor units"
-            yield Diagnostic("this amount has no currency", document.span(*path, *where), help)
+            message, help = no_currency(value)
+            yield Diagnostic(message, document.span(*path, *where), help)
+
+
+def no_currency(amount: float) -> tuple[str, str]:
+    return (
+        "this amount has no currency",
+        f"write {amount:.2f} USD, or a whole number of minor units",
+    )
 
 
 def check_limits(limits: Limits, pack: Pack, own: Pack | None) -> Iterator[Diagnostic]:
@@ -54,11 +62,42 @@ def check_limits(limits: Limits, pack: Pack, own: Pack | None) -> Iterator[Diagn
             yield found
     for name in pack.limits_listed:
         is_reported = pack.limits.by_name[name].required
-        if name not in limits.values and name in pack.limits_read and not is_reported:
+        if limits.values.get(name) is None and name in pack.limits_read and not is_reported:
             yield _missing(name, pack, limits.span(()))
     for name in sorted(pack.limits_read & limits.values.keys()):
         if pack.limits.by_name[name].type.kind is Kind.ANY:
             yield from _truth_words(name, limits)
+    yield from _misplaced(limits, pack)
+    undeclared = names_read(pack.rules, Root("context")) - pack.context.by_name.keys()
+    for name in sorted(undeclared & {*limits.granted, *pack.limits_listed} - pack.limits_read):
+        message = f"{pack.id} would take the limit `{name}` from the request"
+        yield Diagnostic(message, limits.span((name,)), f"write `limits.{name}` in its rule")
+
+
+def _misplaced(limits: Limits, pack: Pack) -> Iterator[Diagnostic]:
+    """A limit that stands where the pack does not look is absent, and may then admit everyone."""
+    data, values = limits.document.data, limits.values
+    unset = {n for n in pack.limits_read if values.get(n) in (None, [], pack.defaults.get(n))}
+    granted = [entry["id"] for entry in data["capabilities"]]
+    for path, value in _members(data):
+        *steps, key = ".".join(map(str, path)).split(".")
+        name = ALIASES.get(key, key)
+        if name not in unset or value in (None, values.get(name)) or path[0] == "metadata":
+            continue
+        holder = ".".join(steps[1:]) if path[0] == "limits" else limits.holders[0]
+        holder = granted[int(path[1])] if path[0] == "capabilities" else holder
+        if pack.limits.by_name.keys() & steps or (
+            holder in granted and holder not in limits.holders
+        ):
+            continue  # It is a part of another limit, or of another grant.
+        message = f"{pack.id} does not read `{key}` here"
+        found = message, limits.document.span(*path), f'put it in limits["{limits.holders[0]}"]'
+        is_meant = closest(holder, (*limits.holders, pack.id), _NEAR_MISS)
+        yield (
+            Diagnostic(*found)
+            if is_meant and pack.limits.closed
+            else warning("unread-limit", *found)
+        )
 
 
 def _missing(name: str, pack: Pack, span: Span) -> Diagnostic:
@@ -83,14 +122,14 @@ def _unknown(
         return Diagnostic(*slip) if pack.limits.closed else warning("unread-limit", *slip)
     is_default = own is not None and own.defaults.get(name, ...) == limits.values.get(name)
     is_capability = isinstance(limits.values.get(name), dict) and name not in limits.granted
-    if is_default or is_capability or not pack.limits.closed:
+    if (len(path) == 1 and (is_default or is_capability)) or not pack.limits.closed:
         return None
     return warning("unread-limit", f"{pack.id} never reads the limit `{name}`", limits.span(path))
 
 
 def _truth_words(name: str, limits: Limits) -> Iterator[Diagnostic]:
     """Under a pack without types the string "no" would be true."""
-    for path, value in _scalars({name: limits.values[name]}):
+    for path, value in _members({name: limits.values[name]}):
         is_norway = value == "NO" and any(word in str(path[-1]) for word in ("region", "countr"))
         is_word = isinstance(value, str) and value.lower() in _TRUTH_WORDS
         if is_word and isinstance(path[-1], str) and not is_norway:
@@ -108,17 +147,16 @@ def _diagnostic(violation: Violation, limits: dict[str, Any], span: Span) -> Dia
     return Diagnostic(f"{violation}, found {quote(value_at(limits, violation.path))}", span)
 
 
-def _scalars(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
+def _members(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
     """The values under an object's keys, at any depth. Plain list items are left out."""
     if isinstance(value, dict):
         for key, item in value.items():
-            yield from _scalars(item, (*path, key))
+            yield (*path, key), item
+            yield from _members(item, (*path, key))
     elif isinstance(value, list):
         for index, item in enumerate(value):
             if isinstance(item, dict):
-                yield from _scalars(item, (*path, index))
-    else:
-        yield path, value
+                yield from _members(item, (*path, index))
 
 
 def _is_money(pack: Pack, path: KeyPath) -> bool:

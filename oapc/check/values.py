@@ -8,7 +8,7 @@ from lark import Token
 
 from oapc import bounds
 from oapc.check.file import File, parts
-from oapc.diagnostics import suggest
+from oapc.diagnostics import closest, suggest
 from oapc.files.document import KeyPath, check_digits
 from oapc.model.money import EXPONENTS, to_minor_units
 from oapc.model.patterns import Pattern
@@ -52,7 +52,8 @@ class Values:
         if word in self.file.constants:
             return self._copy(self.file.constants[word], word)
         if word not in (*ASSURANCE_LEVELS, "null"):
-            help = suggest(word, self.file.constants) or f'write text in quotes: "{word}"'
+            meant = closest(word, [*self.file.constants, "true", "false"], 0.75)
+            help = f"did you mean `{meant}`?" if meant else f'write text in quotes: "{word}"'
             self.file.report(word, f"unknown name `{word}`", help)
         return None if word == "null" else str(word)
 

@@ -109,7 +109,7 @@ class _Lowering:
         return e.If(skipped, e.Constant(ABSENT), value) if nullish else value
 
     def _receiver_call(self, head: Node, step: Node) -> e.Expr | None:
-        """A call on something that is no value here: a pattern, `Array`, `Date` or a counter."""
+        """A call on something that is no value here: a pattern, a built-in object or a counter."""
         name = name_in(head) if name_in(head) not in self.variables else None
         span = span_of(self.source, head)
         if step.data == "index" and name and name in self.vocabulary.counters:
@@ -124,6 +124,15 @@ class _Lowering:
                 return e.Apply(JsOp.IS_ARRAY, (self.value(operand),))
             case "Date", "now", []:
                 return e.Apply(Op.FLOOR, (e.Apply(Op.MULTIPLY, (e.Now(), e.Constant(1000))),))
+            case "Math", "abs", [operand]:
+                number = e.Apply(JsOp.TO_NUMBER, (self.value(operand),))
+                is_positive = e.Apply(JsOp.GREATER, (number, e.Constant(0)))
+                return e.If(is_positive, number, e.Apply(JsOp.SUBTRACT, (e.Constant(0), number)))
+            case "Math", "min" | "max" as word, [_, _] as operands:
+                first, second = (e.Apply(JsOp.TO_NUMBER, (self.value(o),)) for o in operands)
+                return _extreme(JsOp.AT_MOST if word == "min" else JsOp.AT_LEAST, first, second)
+            case "Math" | "Number" | "Object" | "JSON" | "Date", word, _:
+                raise UnsupportedError(f"this use of `{name}.{word}` is not supported")
             case str(), "includes", [key] if name in self.vocabulary.counters:
                 return self.vocabulary.seen(name, (self.value(key),), span)
         return None
@@ -157,6 +166,12 @@ def _short_circuit(kind: str, first: e.Expr, rest: e.Expr) -> e.Expr:
     if kind == "disjunction":
         return e.If(_truthy(first), first, rest)
     return e.If(_truthy(first) if kind == "conjunction" else _is_nullish(first), rest, first)
+
+
+def _extreme(beats: JsOp, first: e.Expr, second: e.Expr) -> e.Expr:
+    """If neither number beats the other then one is NaN, and so is their sum."""
+    rest = e.If(e.Apply(beats, (second, first)), second, e.Apply(JsOp.ADD, (first, second)))
+    return e.If(e.Apply(beats, (first, second)), first, rest)
 
 
 def _call(name: str, arguments: tuple[e.Expr, ...]) -> e.Expr:

@@ -19,17 +19,18 @@ class Limits:
     holders: tuple[str, ...]
     """The keys under which the pack looks for limits."""
     nested: dict[str, Any]
-    """All of the passport's limits, with `payments.charge` spelt as `payments`, `charge`."""
+    """All of the passport's limits, under both `payments.charge` and `payments`, `charge`."""
     granted: dict[str, Any]
     """Those under the holders."""
     written: dict[str, Any]
-    """Those, and then the ones at the top."""
+    """Those, then the ones at the top, then the ones under the capability's first word."""
     values: dict[str, Any]
     """Those, and then the pack's defaults."""
 
     def span(self, path: KeyPath) -> Span:
         """Where a limit stands, under whichever spelling the passport has."""
-        holders = [("limits", *spelt) for h in self.holders for spelt in ((h,), h.split("."))]
+        spellings = (spelt for h in self.holders for spelt in ((h,), h.split("."), [_family(h)]))
+        holders = [("limits", *spelt) for spelt in spellings]
         names = [alias for alias, name in ALIASES.items() if path[:1] == (name,)]
         paths = [path, *((name, *path[1:]) for name in names)]
         candidates = [(*holder, *rest) for holder in (*holders, ("limits",)) for rest in paths]
@@ -51,9 +52,9 @@ def resolve_limits(document: Document, pack: Pack) -> Limits:
         for part in reversed(key.split(".", bounds.NESTING)):
             value = {part: value}
         _merge(nested, whole_numbers(value), document, ("limits", key))
-    holders = list(pack.capabilities)
     # OAP's own local evaluator keeps limits under the pack's id, less its version.
     stem = pack.id.rpartition(".v")[0]
+    holders = list(pack.capabilities)
     if "." in stem and stem in document.data["limits"] and stem not in holders:
         holders.append(stem)
     granted: dict[str, Any] = {}
@@ -67,10 +68,25 @@ def resolve_limits(document: Document, pack: Pack) -> Limits:
         _merge(granted, whole_numbers(under), document, ("limits", holder))
     where = ("limits", *pack.capabilities[:1])
     granted = _with_aliases(granted, document, where)
-    written = _with_aliases(nested, document, where) | granted
+    # It also keeps those of `messaging.send` under `messaging`.
+    family = _object_at(nested, _family(next(iter(holders), ""))) or {}
+    written = _with_aliases(family | nested, document, where) | granted
     if (declared := pack.limits.by_name.get("recipient_limits")) and declared.type.item:
         written = _split_recipients(written, document, where)
+    keys = (*holders, *document.data["limits"])
+    nested |= {key: found for key in keys if (found := _object_at(nested, key)) is not None}
     return Limits(document, tuple(holders), nested, granted, written, {**pack.defaults, **written})
+
+
+def _family(capability: str) -> str:
+    return capability.partition(".")[0]
+
+
+def _object_at(nested: dict[str, Any], key: str) -> dict[str, Any] | None:
+    found: Any = nested
+    for part in key.split("."):
+        found = found.get(part) if isinstance(found, dict) else None
+    return found if isinstance(found, dict) else None
 
 
 def keyed_limits(passport: Passport) -> dict[str, Any]:

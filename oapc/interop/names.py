@@ -18,6 +18,7 @@ from oapc.syntax.grammars import Node, span_of
 _HISTORY_WORDS = frozenset(
     {"daily", "weekly", "monthly", "yearly", "hourly", "minute", "today", "recent", "total"}
     | {"count", "spent", "spend", "balance", "history", "previous", "last", "used", "seen"}
+    | {"velocity", "usage", "ledger", "counters"}
 )
 _ESCAPE = re.compile(r"\\(u[0-9A-Fa-f]{4}|x[0-9A-Fa-f]{2}|.)")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v"}
@@ -39,7 +40,14 @@ class Vocabulary:
     user_counters: frozenset[str]
 
     def is_fact(self, name: str) -> bool:
-        return name not in self.fields and not _HISTORY_WORDS.isdisjoint(name.lower().split("_"))
+        return name not in self.fields and not _HISTORY_WORDS.isdisjoint(_words(name))
+
+    def meant_by(self, name: str) -> str | None:
+        """What an undeclared name is a slip for. As an absent field, it would pass its rule."""
+        if name in self.fields:
+            return None
+        known = (*sorted(self.fields), *self.counters, "context", "limits", "passport")
+        return next((other for other in known if _letters(other) == _letters(name)), None)
 
     def recall(self, name: str, given: tuple[e.Expr, ...], span: Span) -> e.Recall:
         """A counter. Keys that the rule does not give are the request's own."""
@@ -88,9 +96,19 @@ class Vocabulary:
             for part in ("limits", *holder.split(".")):
                 base = e.Get(base, e.Constant(part))
             return _rebased(expr, base, self.shorten_limits(lookup[1]))
+        if not holder and isinstance(key, str) and "." in key:  # All of a capability's limits.
+            return _rebased(expr, e.Get(e.Root("passport"), e.Constant("limits")), lookup[1])
         if not holder:
             return _rebased(expr, e.Root("limits"), self.shorten_limits(lookup[1]))
         return e.rebuild(expr, self.shorten_limits)
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+", name)]
+
+
+def _letters(name: str) -> list[str]:
+    return sorted(name.lower().replace("_", ""))
 
 
 def _rebased(lookup: e.Expr, base: e.Expr, key: e.Expr) -> e.Expr:

@@ -26,10 +26,11 @@ from oapc.interop.schema_import import import_schema
 from oapc.model import expr as e
 from oapc.model.decision import ALLOWED
 from oapc.model.pack import Pack, Rule, names_read
-from oapc.model.state import Counter
+from oapc.model.state import Counter, FieldPath
 from oapc.model.types import (
     ANY,
     ASSURANCE,
+    NUMERIC,
     OBJECT,
     STRING,
     STRINGS,
@@ -39,6 +40,7 @@ from oapc.model.types import (
     record,
     violations,
 )
+from oapc.syntax.grammars import ParseError
 
 COUNTERS_KEY = "x-counters"
 DEFAULTS_KEY = "x-limit-defaults"
@@ -103,7 +105,7 @@ def import_pack(document: Document, user_counters: Mapping[str, Counter]) -> Pac
     state = {name: c for name, c in vocabulary.counters.items() if name in vocabulary.mentioned}
     # With the counters of a table beside it written in, the document stands alone.
     own = {name: c.definition for name, c in state.items() if name in user_counters}
-    return Pack(
+    pack = Pack(
         id=data["id"],
         capabilities=vocabulary.capabilities,
         min_assurance=data["min_assurance"],
@@ -117,6 +119,24 @@ def import_pack(document: Document, user_counters: Mapping[str, Counter]) -> Pac
         warnings=tuple(importer.diagnostics),
         span=document.span("id"),
     )
+    for path in filter(None, (counter.amount for counter in pack.counters)):
+        context = _summable(context, path, document)
+    return replace(pack, context=context)
+
+
+def _summable(type_: Type, path: FieldPath, document: Document) -> Type:
+    """A counter adds up only numbers, so an amount sent as text would never reach its cap."""
+    if not path:
+        if type_.kind not in (*NUMERIC, Kind.ANY):
+            message = f"a counter sums a field that is {type_.kind.value}"
+            raise document.error(("required_context",), message, "make that field an integer")
+        return replace(type_, kind=Kind.NUMBER) if type_.kind is Kind.ANY else type_
+    fields = dict(type_.by_name)
+    if type_.kind not in (Kind.OBJECT, Kind.ANY) or (type_.closed and path[0] not in fields):
+        return type_
+    field = fields.get(path[0], Field(path[0], type_.item or ANY, required=False))
+    fields[path[0]] = replace(field, type=_summable(field.type, path[1:], document))
+    return replace(type_, kind=Kind.OBJECT, fields=tuple(fields.values()))
 
 
 def _limits(document: Document, rules: tuple[Rule, ...]) -> Type:
@@ -200,13 +220,15 @@ class _RuleImporter:
         needed = "validator" if entry.get("type") == "custom_validator" else "condition"
         if not entry.get(needed, "").strip():
             raise error(f"`{needed}` is missing")
+        if "validator" in entry and needed != "validator":
+            raise error("its `validator` would never run", help='add "type": "custom_validator"')
         source = Source(entry["name"], entry[needed])
         whole = Span(source, 0, len(source.text))
         if needed == "validator":
             return e.HostCall(entry[needed], "validator", _VALIDATOR_ARGUMENTS, span=whole)
         try:
             return self._lower(source, is_javascript="type" in entry)
-        except OapcError:
+        except ParseError:
             if "type" in entry or not _PROSE.fullmatch(source.text):
                 raise
             return e.HostCall(entry["name"], "prose", _VALIDATOR_ARGUMENTS, span=whole)

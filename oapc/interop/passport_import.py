@@ -68,6 +68,8 @@ _CONVENTIONAL = record(
     updated_at=_TIME,
     version=_matching(r"\d+\.\d+\.\d+"),
 )
+_EXPIRY = re.compile("expir.*|exp|valid(until|to|through)|notafter")
+_STOPPED = re.compile("status|revoked(at)?|suspended|disabled")
 
 
 def import_passport(document: Document) -> Passport:
@@ -115,18 +117,37 @@ def _errors(document: Document) -> Iterator[Diagnostic]:
             yield Diagnostic(
                 f"{violation}, found {quote(found)}", span, _help(violation.type, found)
             )
-    for key in data.keys() - _CONVENTIONAL.by_name.keys():
-        # Passing over a misspelt expiry would keep the passport alive for ever.
-        if re.match("expir", key, re.IGNORECASE) or closest(key, ["expires_at"], 0.8):
-            yield Diagnostic(
-                f"unknown key `{key}`", document.span(key), "did you mean `expires_at`?"
-            )
+    yield from _unread_endings(document)
     if str(data.get("expires_at")).startswith("0000"):
         yield Diagnostic("there is no year 0000", document.span("expires_at"))
     try:
         json.dumps(data, allow_nan=False)
     except ValueError:
         yield Diagnostic("a passport cannot hold NaN or infinity", document.span("limits"))
+
+
+def _unread_endings(document: Document) -> Iterator[Diagnostic]:
+    """Passing over a key that ends a passport or a grant would keep it alive for ever."""
+    for key, value in document.data.items():
+        if key not in _CONVENTIONAL.by_name and (meant := _ending(key, value)):
+            yield Diagnostic(f"unknown key `{key}`", document.span(key), f"did you mean `{meant}`?")
+    entries = document.data.get("capabilities")
+    for index, entry in enumerate(entries if isinstance(entries, list) else ()):
+        for key, value in entry.items() if isinstance(entry, dict) else ():
+            if _ending(key, value):
+                span = document.span("capabilities", index, key)
+                help = "remove the capability, or end the passport with `status` or `expires_at`"
+                yield Diagnostic(f"OAP gives a capability no `{key}`", span, help)
+
+
+def _ending(key: str, value: object) -> str | None:
+    """The key of OAP that says what this one seems to say."""
+    word = re.sub("^is|[^a-z]", "", key.lower())
+    if _EXPIRY.fullmatch(word) or closest(key, ["expires_at"], 0.8):
+        return "expires_at" if value else None
+    if word in ("enabled", "active"):
+        return None if value is True else "status"
+    return "status" if _STOPPED.fullmatch(word) and value and value != "active" else None
 
 
 def _help(type_: Type, found: Any) -> str | None:

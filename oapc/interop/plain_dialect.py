@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from oapc.check.file import parts
-from oapc.diagnostics import Source, Span
+from oapc.diagnostics import OapcError, Source, Span, error
 from oapc.interop.names import UnsupportedError, Vocabulary, literal_value, name_in
 from oapc.model import expr as e
 from oapc.model.operations import Op
@@ -29,6 +29,9 @@ _ROOTS: dict[str, e.RootName] = {
     "passport": "passport",
     "policy": "policy",
 }
+_FALSE_ROOTS = {"limit": "limits.", "agent": "passport.", "state": ""} | dict.fromkeys(
+    ("request", "ctx", "input", "args", "params"), "context."
+)
 
 
 def lower_condition(source: Source, vocabulary: Vocabulary, context: Type) -> e.Expr:
@@ -159,10 +162,11 @@ class _Lowering:
             case "literal", [token]:
                 return e.Constant(literal_value(self.source, token))
             case "name", [name]:
-                return self._name(str(name))
+                return self._name(str(name), span_of(self.source, node))
             case "items", items:
                 return e.list_of([self.value(item) for item in items])
             case "select", [base, name]:
+                self._check_root(name_in(base) or "", name, span_of(self.source, node))
                 return self._select(self.value(base), str(name))
             case "index", [base, key]:
                 return e.Get(self.value(base), self.value(key))
@@ -180,16 +184,26 @@ class _Lowering:
             raise UnsupportedError("a test of an optional field is used as a value")
         return test
 
-    def _name(self, name: str) -> e.Expr:
+    def _name(self, name: str, span: Span) -> e.Expr:
         if name in self.variables:
             return e.Variable(name)
         if name in _ROOTS:
             return e.Root(_ROOTS[name])
         if name.lower() in ("null", "none", "undefined"):
             raise UnsupportedError(f"`{name}` has no meaning in this dialect")
+        if (name.isupper() or name == "active") and self._is_outside(name):
+            raise _unknown_name(span, f"'{name}'")
+        if meant := self.vocabulary.meant_by(name):
+            raise _unknown_name(span, meant)
         if self.vocabulary.is_fact(name):
             return e.HostCall(name, "fact", ())
         return e.context_field((name,))
+
+    def _check_root(self, root: str, name: str, span: Span) -> None:
+        if root in _FALSE_ROOTS and self._is_outside(root):
+            raise _unknown_name(span, _FALSE_ROOTS[root] + name)
+        if root == "context" and (meant := self.vocabulary.meant_by(name)):
+            raise _unknown_name(span, meant)
 
     def _select(self, base: e.Expr, name: str) -> e.Expr:
         if name == "length" and not isinstance(base, e.Root):
@@ -197,6 +211,11 @@ class _Lowering:
         if (base, name) == (e.Root("passport"), "capabilities"):
             return e.Root("capabilities")
         return e.Get(base, e.Constant(name))
+
+
+def _unknown_name(span: Span, meant: str) -> OapcError:
+    help = f"did you mean `{meant}`? If it is a field, declare it in `required_context`"
+    return error(f"unknown name `{span.text}`", span, help)
 
 
 def _negated(test: e.Expr, negate: object) -> e.Expr:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from oapc import bounds
+from oapc.diagnostics import closest
 from oapc.files.document import Document, KeyPath, check_parts
 from oapc.model.formats import FORMATS
 from oapc.model.patterns import Pattern
@@ -83,7 +84,9 @@ class _Resolver:
         if keyword in _NAMED_SCHEMAS and isinstance(value, dict):
             return {name: self.resolve(item, (*path, name), depth) for name, item in value.items()}
         if keyword not in (*_PLAIN, *_NAMED_SCHEMAS):
-            raise self.document.error(path, f"the JSON Schema keyword `{keyword}` is not supported")
+            meant = closest(keyword, (*_PLAIN, *_SCHEMAS, *_NAMED_SCHEMAS, *_ANNOTATIONS), 0.8)
+            message = f"the JSON Schema keyword `{keyword}` is not supported"
+            raise self.document.error(path, message, meant and f"did you mean `{meant}`?")
         if keyword == "format" and value not in tuple(FORMATS):
             help = f"supported: {', '.join(FORMATS)}"
             raise self.document.error(path, f"the `format` `{value}` is not supported", help)

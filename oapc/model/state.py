@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from oapc.model.types import Kind, has_kind
 
@@ -40,14 +40,17 @@ class Counter:
 
     def booking(self, context: dict[str, Any], now: float) -> "Booking | None":
         """What an allowed call adds. A total never falls, whatever the amount's sign."""
-        key = tuple(as_key(_field(context, path)) for path in self.keys)
         amount = _field(context, self.amount) if self.amount else 1
-        if None in key or not has_kind(amount, Kind.NUMBER) or amount <= 0:
+        if not has_kind(amount, Kind.NUMBER) or amount <= 0:
             return None
         if self.only and _field(context, self.only[0]) != self.only[1]:
             return None
-        parts = tuple(part for part in key if part is not None)
-        return Booking(self, parts, math.ceil(amount), self.expiry(now))
+        key = []
+        for path in self.keys:
+            if (part := as_key(_field(context, path))) is None:
+                return None
+            key.append(part)
+        return Booking(self, tuple(key), math.ceil(amount), self.expiry(now))
 
     def expiry(self, now: float) -> float:
         if self.window == "day":
@@ -55,8 +58,7 @@ class Counter:
         return math.inf if self.window == "ever" else now + self.window
 
 
-@dataclass(frozen=True)
-class Booking:
+class Booking(NamedTuple):
     counter: Counter
     key: Key
     amount: int

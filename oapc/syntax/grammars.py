@@ -10,9 +10,10 @@ from pathlib import Path
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 from lark.lark import PostLex
 
-from oapc.diagnostics import OapcError, Source, Span, closest, error
+from oapc.diagnostics import Diagnostic, OapcError, Source, Span, closest
 from oapc.files.document import check_length, check_nesting, check_parts, check_tokens
 from oapc.files.text import shipped
+from oapc.syntax.hints import hint
 
 Node = Tree[Token]
 
@@ -26,8 +27,17 @@ _TERMINAL_NAMES = {
     "MONEY": "an amount such as 1_000.00 USD",
     "DURATION": "a duration such as 24h",
     "PATTERN": "a /pattern/",
+    "REGEX": "a /pattern/",
+    "PARAMETER": "an arrow function",
+    **dict.fromkeys(("COMPARATOR", "EQUALS", "ORDER"), "a comparison"),
+    "PLUS": "`+`",
+    "MINUS": "`-`",
     "$END": "the end",
 }
+
+
+class ParseError(OapcError):
+    """The text is not in its grammar."""
 
 
 class _WholeWords(PostLex):
@@ -67,7 +77,7 @@ def parse(grammar: str, source: Source, start: str = "start") -> Node:
     try:
         tree = parser(grammar).parse(source.text, start)
     except UnexpectedInput as cause:
-        raise _syntax_error(parser(grammar), source, cause) from None
+        raise ParseError(_syntax_error(grammar, source, cause)) from None
     pending = [(tree, 1)]
     while pending:
         node, depth = pending.pop()
@@ -84,7 +94,7 @@ def span_of(source: Source, node: Node | Token) -> Span:
     return Span(source, node.meta.start_pos, node.meta.end_pos)
 
 
-def _syntax_error(lark: Lark, source: Source, cause: UnexpectedInput) -> OapcError:
+def _syntax_error(grammar: str, source: Source, cause: UnexpectedInput) -> Diagnostic:
     if isinstance(cause, UnexpectedToken):
         span, expected = span_of(source, cause.token), cause.accepts or cause.expected
         if cause.token.type == "$END":
@@ -95,21 +105,16 @@ def _syntax_error(lark: Lark, source: Source, cause: UnexpectedInput) -> OapcErr
         assert isinstance(cause, UnexpectedCharacters)
         start = cause.pos_in_stream or 0
         span, expected = Span(source, start, start + 1), set()
-    names = sorted(
-        _TERMINAL_NAMES.get(name) or f"`{lark.get_terminal(name).pattern.value}`"
-        for name in expected
-    )
+    names = sorted({_terminal_name(grammar, name) for name in expected})
+    listed = f"expected {', '.join(names)}" if 0 < len(names) <= 12 else None
     if not span.text:
-        return error("unexpected end of text", span, _expected(names))
+        return Diagnostic("unexpected end of text", span, listed)
     if span.text == '"':
-        return error("this string does not end on its line", span)
-    if span.text[0].isdigit() and "MONEY" not in expected:
-        help = "write numbers like 1_000 and amounts like 1_000.00 USD"
-        return error(f"unexpected `{span.text[:40]}`", span, help)
+        return Diagnostic("this string does not end on its line", span)
     match = closest(span.text, [name.strip("`") for name in names if name[1].isalpha()])
-    hint = f"did you mean `{match}`?" if match and f"`{match}`" in names else _expected(names)
-    return error(f"unexpected `{span.text[:40]}`", span, hint)
+    near = f"did you mean `{match}`?" if f"`{match}`" in names else None
+    return Diagnostic(f"unexpected `{span.text[:40]}`", span, hint(grammar, span) or near or listed)
 
 
-def _expected(names: list[str]) -> str | None:
-    return f"expected {', '.join(names)}" if 0 < len(names) <= 12 else None
+def _terminal_name(grammar: str, name: str) -> str:
+    return _TERMINAL_NAMES.get(name) or f"`{parser(grammar).get_terminal(name).pattern.value}`"

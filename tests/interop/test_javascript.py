@@ -37,6 +37,7 @@ _FORMS = [
     *(f"{name}({{x}})" for name in ("!", "-", "+", "typeof ", "String", "Number", "Array.isArray")),
     *("({x} ? {x} : {x})", "({x})[{x}]", "({x})?.a.length", "({x}).replace({x}, {x})", "[{x}]"),
     *("({x}).some(v => v == {x})", "({x}).every((v) => v.a || {x})", "/^[a1]+$/.test({x})"),
+    *("Math.abs({x})", "Math.min({x}, {x})", "Math.max({x}, {x})"),
 ]
 
 

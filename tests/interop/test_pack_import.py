@@ -49,6 +49,7 @@ def load(write):
         ("limits.cap > 0", {"limits": {"cap": 1}}, ERROR),
         ("daily_count == 0", {"daily_count": 7}, ALLOW),
         ("weekly_spend < 5", {"weekly_spend": 0}, ERROR),
+        ("weeklySpend < 5", {"weeklySpend": 0}, ERROR),
     ],
 )
 def test_the_plain_dialect(load, condition, context, code):
@@ -60,6 +61,43 @@ def test_the_plain_dialect(load, condition, context, code):
 def test_every_spelling_of_a_limit_resolves(load, read, limits):
     policy = load(f"a <= {read}", limits)
     assert [policy.decide({"a": a}).code for a in (5, 6)] == [ALLOW, DENY]
+
+
+@pytest.mark.parametrize("read", ["limits['x.y']", "passport.limits['x.y']"])
+@pytest.mark.parametrize("limits", [{"x.y": {"bad": ["b"]}}, {"x": {"y": {"bad": ["b"]}}}])
+def test_a_rule_may_test_for_all_of_a_capabilitys_limits(load, read, limits):
+    policy = load(f"!{read}?.bad?.includes(context.a)", limits, rule={"type": "expression"})
+    assert [policy.decide({"a": a}).code for a in "ab"] == [ALLOW, DENY]
+
+
+@pytest.mark.parametrize(
+    ("condition", "message"),
+    [
+        ("amuont <= 5", "did you mean `amount`"),
+        ("context.Amount <= 5", "did you mean `amount`"),
+        ("request.amount <= 5", "did you mean `context.amount`"),
+        ("amount <= limit.cap", "did you mean `limits.cap`"),
+        ("amount <= cap", "write `limits.cap`"),
+        ("state.daily_total <= 5", "did you mean `daily_total`"),
+        ("context.daily_total <= 5", "did you mean `daily_total`"),
+        ("passport.assurance_level >= L3", "did you mean `'L3'`"),
+    ],
+)
+def test_a_slip_is_not_taken_for_an_absent_field(load, condition, message):
+    with pytest.raises(oapc.OapcError, match=message):
+        load(condition, {"x.y": {"cap": 5}}, required_fields=["amount"])
+
+
+def test_an_amount_sent_as_text_cannot_pass_under_a_counter(load):
+    condition, rule = "daily_total + Number(context.amount) <= 5", {"type": "expression"}
+    guard = oapc.Guard(load(condition, rule=rule))
+    assert [guard.authorize({"amount": a}).code for a in ("3", 3, 3)] == [INVALID, ALLOW, DENY]
+    with pytest.raises(oapc.OapcError, match="a counter sums a field that is a string"):
+        load(condition, rule=rule, required_context={"properties": {"amount": {"type": "string"}}})
+
+
+def test_limits_may_stand_under_the_capabilitys_first_word(load):
+    assert load("limits.cap == 5", {"x": {"cap": 5}}).decide({}).allow
 
 
 def test_limits_may_stand_under_the_packs_id(load):
@@ -90,7 +128,7 @@ def test_the_text_no_is_not_taken_for_true(load):
         ({"type": "string", "format": "date"}, "2024-02-29", "2023-02-29"),
         ({"type": "integer", "exclusiveMinimum": 0}, 1.0, 0),
         ({"type": "number", "maximum": 9}, 9, float("nan")),
-        ({"type": "integer", "multipleOf": 5}, 10, 11),
+        ({"type": "number", "multipleOf": 0.01}, 19.99, 19.995),
         ({"type": ["string", "null"], "pattern": r"^\d$"}, None, "\u0663"),
         ({"oneOf": [{"const": 1}, {"type": "string"}]}, 1, True),
         ({"type": "array", "uniqueItems": True}, [1, 2], [1, 1]),
@@ -110,6 +148,9 @@ def test_schema_keywords_are_enforced(load, schema, good, bad):
         ({"required_context": {"patternProperties": {}}}, "`patternProperties` is not supported"),
         ({"required_context": {"$ref": "other.json"}}, "another part of this schema"),
         ({"required_contxt": {}}, "did you mean `required_context`"),
+        ({"required_context": {"requried": []}}, "did you mean `required`"),
+        ({"rule": {"validator": "check"}}, "`validator` would never run"),
+        ({"condition": "a < 1 && a > 0"}, 'needs "type": "expression"'),
         ({"min_assurance": "L9"}, "`min_assurance` must be one of"),
         ({"condition": "a <= <"}, r"rule `r`: unexpected `<` \(at character 6\)"),
         ({"rule": {"deny_code": ALLOW}}, "cannot be the code of a denial"),

@@ -12,6 +12,7 @@ import oapc
 from oapc.loader import builtin_levels
 
 CAPS = {"USD": {"max_per_tx": 100_050, "daily_cap": 300_000}}
+LISTED = {"allowed_merchant_ids": ["a"]}
 
 
 def charge_passport(limits=None, **rest):
@@ -134,6 +135,15 @@ def test_a_written_default_does_not_hide_a_misspelt_limit(write):
     ("changes", "message"),
     [
         ({"expires": "2020-01-01T00:00:00Z"}, "did you mean `expires_at`"),
+        ({"validUntil": "2020-01-01T00:00:00Z"}, "did you mean `expires_at`"),
+        ({"Status": "revoked"}, "did you mean `status`"),
+        ({"is_active": False}, "did you mean `status`"),
+        ({"capabilities": [{"id": "payments.charge", "enabled": False}]}, "no `enabled`"),
+        ({"capabilities": [{"id": "payment.charge"}]}, "did you mean `payments.charge`"),
+        ({"allowed_merchants": ["a"]}, "does not read `allowed_merchants` here"),
+        ({"limits": {"payment.charge": LISTED}}, "does not read"),
+        ({"limits": {"finance.payment.charge.v1": LISTED}}, "does not read"),
+        ({"capabilities": [{"id": "payments.charge", "params": LISTED}]}, "does not read"),
         ({"expires_at": "2020-01-01"}, "write a time with its zone"),
         ({"status": "Active"}, "did you mean `active`"),
         ({"capabilities": ["payments.charge"]}, r"`capabilities\[0\]` must be an object"),
@@ -145,6 +155,26 @@ def test_a_written_default_does_not_hide_a_misspelt_limit(write):
 def test_a_faulty_passport_is_refused_with_its_cause(write, changes, message):
     with pytest.raises(oapc.OapcError, match=message):
         oapc.load(write("p.json", charge_passport() | changes))
+
+
+@pytest.mark.parametrize(
+    "limits",
+    [
+        {"charges": LISTED},
+        {"payments.charge": {"allowed_merchant_ids": []}, **LISTED},
+        {"currency_limits": {"EUR": CAPS["USD"] | LISTED}},
+    ],
+)
+def test_an_allowlist_that_is_not_read_is_warned_of(write, limits):
+    policy = oapc.load(write("p.json", charge_passport() | {"limits": limits}))
+    assert any("`allowed_merchant_ids`" in found.message for found in policy.warnings)
+
+
+def test_what_restricts_nothing_or_another_grant_is_accepted(write):
+    passport = charge_passport(revoked=False, valid_until=None, metadata=LISTED)
+    passport["capabilities"].append({"id": "payments.charges"})
+    passport["limits"]["payments.charges"] = LISTED
+    assert oapc.load(write("p.json", passport), "finance.payment.charge.v1").warnings == ()
 
 
 def test_expiry_is_enforced_even_beside_never_expires(write):
