@@ -34,9 +34,9 @@ class _ExplainingGuard(Guard):
         self.explanation = []  # A ledger that cannot be used denies without a decision.
         return super().authorize(context)
 
-    def _decide(self, context: object, history: History) -> Decision:
-        trace = interpret(self._policy, context, history)
-        self.explanation = explain(self._policy, trace)
+    def _decide(self, policy: Policy, context: object, history: History) -> Decision:
+        trace = interpret(policy, context, history)
+        self.explanation = explain(policy, trace)
         return trace.decision
 
 

@@ -51,8 +51,7 @@ def command(
     tell_warnings(policy.warnings)
     store = SqliteLedger(ledger or config.parent / file.ledger)
     try:
-        with store.database.transaction():
-            pass  # Better to stop now than to deny every call.
+        store.database.transact(lambda _: None)  # Better to stop now than to deny every call.
     except LedgerError as cause:
         raise error(f"cannot use the ledger {cause}") from None
     run_proxy(Gate(file, Guard(policy, store, shadow=file.shadow)), server)

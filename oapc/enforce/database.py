@@ -6,16 +6,23 @@ import sqlite3
 import threading
 import time
 import weakref
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import TypeVar, TypeVarTuple
 
 from oapc.enforce.ledger import LedgerError
+
+Arguments = TypeVarTuple("Arguments")
+Result = TypeVar("Result")
 
 SCHEMA_VERSION = 1
 WAIT_SECONDS = 5.0
 DURABILITY = ("journal_mode = WAL", "synchronous = FULL", "fullfsync = ON")
 
+# A commit writes three or four pages whole, so smaller pages halve what it must flush. The log
+# still grows to SQLite's usual 4 MB between checkpoints.
+_TUNING = ("page_size = 2048", "wal_autocheckpoint = 2000")
 _APPLICATION_ID = int.from_bytes(b"oapc")
 _SMALLEST_DATABASE = 512
 _LOST = (-1, -1)  # Matches no file, not even a new one that is given the old inode.
@@ -24,7 +31,13 @@ _POLL_SECONDS = 0.01
 _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {SCHEMA_VERSION};
-CREATE TABLE names (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+CREATE TABLE policies (
+    id INTEGER PRIMARY KEY, account TEXT NOT NULL, digest TEXT NOT NULL, pack TEXT NOT NULL,
+    UNIQUE (account, digest)
+);
+CREATE TABLE counters (
+    id INTEGER PRIMARY KEY, account TEXT NOT NULL, fields TEXT NOT NULL, UNIQUE (account, fields)
+);
 CREATE TABLE decisions (
     id INTEGER PRIMARY KEY, time REAL NOT NULL, policy INTEGER NOT NULL, request TEXT NOT NULL,
     is_context INTEGER NOT NULL, allow INTEGER NOT NULL, reason TEXT, released INTEGER NOT NULL
@@ -37,7 +50,7 @@ CREATE TABLE sweep (counter INTEGER, key TEXT, expires REAL);
 INSERT INTO sweep VALUES (0, '', 0)
 """
 
-FAULTS = (sqlite3.Error, OSError, ValueError)
+FAULTS = (sqlite3.Error, OSError, ValueError, TypeError, LookupError, OverflowError)
 """What a locked, full or damaged file raises."""
 
 
@@ -46,26 +59,28 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
-        self._connection: sqlite3.Connection | None = None
+        self._cursor: sqlite3.Cursor | None = None
         self._identity: tuple[int, int] | None = None
         self._lock = threading.Lock()
         with _forking:
             _databases.add(self)
 
-    @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Cursor]:
-        """Holds the file's write lock, and is on the disk when it ends."""
+    def transact(
+        self, work: Callable[[sqlite3.Cursor, *Arguments], Result], *arguments: *Arguments
+    ) -> Result:
+        """Run `work` under the file's write lock. What it wrote is on the disk on return."""
         deadline = time.monotonic() + WAIT_SECONDS
         if not self._lock.acquire(timeout=WAIT_SECONDS):
             raise LedgerError(f"{self.path}: database is locked")
         try:
             cursor = self._begin(deadline)
-            yield cursor
+            result = work(cursor, *arguments)
             cursor.execute("COMMIT")
+            return result
         except BaseException as cause:
-            if self._connection:
+            if self._cursor:
                 with suppress(sqlite3.Error):  # Closing alone waits until no cursor is left.
-                    self._connection.rollback()
+                    self._cursor.connection.rollback()
             self._close()
             if isinstance(cause, FAULTS):
                 raise LedgerError(f"{self.path}: {cause}") from cause
@@ -80,8 +95,8 @@ class Database:
                 self._identity = _LOST
                 raise ValueError("the file was deleted or replaced while in use")
             try:
-                self._connection = self._connection or self._open()
-                return self._connection.execute("BEGIN IMMEDIATE")
+                self._cursor = self._cursor or self._open().cursor()
+                return self._cursor.execute("BEGIN IMMEDIATE")
             except sqlite3.OperationalError as cause:
                 if "BUSY" not in cause.sqlite_errorname or time.monotonic() > deadline:
                     raise
@@ -94,7 +109,7 @@ class Database:
             is_new = is_empty(connection, self.path)
             if is_new and self._identity:
                 raise ValueError("the file was emptied while in use")
-            for setting in DURABILITY:
+            for setting in (*_TUNING, *DURABILITY):
                 connection.execute(f"PRAGMA {setting}")
             if is_new:
                 connection.execute("BEGIN IMMEDIATE")
@@ -107,9 +122,10 @@ class Database:
         return connection
 
     def _close(self) -> None:
-        if self._connection:
-            self._connection.close()
-        self._connection = None
+        if self._cursor:
+            self._cursor.close()
+            self._cursor.connection.close()
+        self._cursor = None
 
     __del__ = _close
 

@@ -1,23 +1,28 @@
 """A policy and a ledger in front of a tool."""
 
+from __future__ import annotations
+
 import logging
 import os
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import ParamSpec, TypeVar
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from oapc.diagnostics import printable
-from oapc.enforce.binding import Binding, BindingError
-from oapc.enforce.ledger import Account, Clock, Entry, Ledger, LedgerError, MemoryLedger
+from oapc.enforce.ledger import Account, Call, Clock, Ledger, LedgerError, MemoryLedger
 from oapc.enforce.reservation import Reservation
 from oapc.enforce.snapshot import described, snapshot
-from oapc.enforce.tool import Failures, guarded
 from oapc.enforce.watch import WatchedPolicy
 from oapc.engine.policy import Policy
 from oapc.model.decision import Decision, invalid_context, policy_error
-from oapc.model.state import Booking, History
+from oapc.model.state import History
+
+if TYPE_CHECKING:  # `oapc decide` binds no tool, and starts sooner without these.
+    from oapc.enforce.binding import Binding
+    from oapc.enforce.tool import Failures
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -43,7 +48,7 @@ class Guard:
         self._policy = policy
         self._ledger = _open(ledger)
         self._clock = clock
-        self._shadow = shadow
+        self._account = Account.of(policy, shadow)
 
     def authorize(self, context: object) -> Decision:
         """Decide, and if the request is allowed, add it to the totals."""
@@ -65,16 +70,16 @@ class Guard:
         `context` binds the function's arguments to a request, as in level.yaml. `release_on` names
         the exceptions by which the function says that it definitely did not pay.
         """
+        from oapc.enforce.binding import Binding
+        from oapc.enforce.tool import guarded
+
         binding = Binding(context)
         return lambda function: guarded(function, binding, self.reserve_call, release_on)
-
-    def authorize_call(self, binding: Binding, arguments: object) -> Decision:
-        return self.reserve_call(binding, arguments).decision
 
     def reserve_call(self, binding: Binding, arguments: object) -> Reservation:
         try:
             context = binding.context(arguments)
-        except BindingError as cause:
+        except ValueError as cause:
             return self.refuse(arguments, invalid_context(str(cause)))
         return self.reserve(context)
 
@@ -82,42 +87,36 @@ class Guard:
         """Record the denial of a call that has no context."""
         return self._settle(described(call), denial)
 
-    def _decide(self, context: object, history: History) -> Decision:
-        return self._policy.decide(context, history)
+    def _decide(self, policy: Policy, context: object, history: History) -> Decision:
+        return policy.decide(context, history)
 
     def _settle(self, request: object, denial: Decision | None) -> Reservation:
         policy = self._policy
         if isinstance(policy, WatchedPolicy):
-            policy = policy.current()
-        account = Account(policy.passport.id, tuple(sorted(policy.pack.capabilities)), self._shadow)
+            self._policy = policy = policy.current()
+        call = Call(self._account, policy, request, denial is None)
         try:
-            with self._ledger.transaction(account, self._clock) as history:
-                self._policy = policy  # Under the ledger's lock, so that no decision sees two.
-                decision = self._verdict(request, denial, history)
-                bookings = _bookings(policy, request, history.now) if decision.allow else []
-                release = history.record(Entry(policy, request, denial is None, decision, bookings))
+            decide = partial(self._verdict, policy, request, denial)
+            decision, release = self._ledger.settle(call, self._clock, decide)
         except LedgerError as cause:
             decision = policy_error(printable(f"The ledger cannot be used: {cause}"))
         if decision.allow:
             return Reservation(decision, release)
-        if self._shadow:
+        if self._account.shadow:
             _log.warning("shadow mode let a call through: %s", printable(str(decision)))
             return Reservation(replace(decision, allow=True))
         return Reservation(decision)
 
-    def _verdict(self, request: object, denial: Decision | None, history: History) -> Decision:
-        if isinstance(self._policy, WatchedPolicy) and self._policy.fault:
-            return policy_error(f"The policy no longer loads: {self._policy.fault}")
+    def _verdict(
+        self, policy: Policy, request: object, denial: Decision | None, history: History
+    ) -> Decision:
+        if isinstance(policy, WatchedPolicy) and policy.fault:
+            return policy_error(f"The policy no longer loads: {policy.fault}")
         if denial is None:
-            return self._decide(request, history)
+            return self._decide(policy, request, history)
         # Status, capability and assurance come before anything that is wrong with the request.
-        standing = self._decide(None, history)
+        standing = self._decide(policy, None, history)
         return denial if standing.allow or standing.code == "oap.invalid_context" else standing
-
-
-def _bookings(policy: Policy, context: object, now: float) -> list[Booking]:
-    assert isinstance(context, dict)
-    return [each for counter in policy.pack.counters if (each := counter.booking(context, now))]
 
 
 def _open(ledger: str | Path | Ledger | None) -> Ledger:

@@ -6,20 +6,23 @@ two look-ups, however many rows lie between them and whether or not older ones h
 """
 
 import json
+import math
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import astuple
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from oapc.enforce.database import Database
-from oapc.enforce.ledger import Account, Clock, Entry, Release, Transaction
-from oapc.model.decision import ALLOWED
-from oapc.model.state import Booking, Counter, Key
+from oapc.enforce.ledger import Call, Clock, Decide, Release
+from oapc.model.decision import ALLOWED, Decision
+from oapc.model.state import DAY_SECONDS, Booking, Counter, Key
 
 _SWEEP_EVERY_DECISIONS = 32
 _SWEEP_ROWS = 512
+_LATEST = """
+SELECT (SELECT time FROM decisions ORDER BY id DESC LIMIT 1), (SELECT max(id) FROM counters)
+"""
 _BALANCES = """
 SELECT opening,
        (SELECT closing FROM bookings WHERE counter = ?1 AND key = ?2 ORDER BY expires DESC LIMIT 1)
@@ -30,87 +33,126 @@ INSERT INTO bookings VALUES (?, ?, ?, ?, ?)
 ON CONFLICT (counter, key, expires) DO UPDATE SET closing = excluded.closing
 """
 _RECORD = "INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, 0)"
+_ALLOWED_SINCE = """
+SELECT time, request FROM decisions WHERE time >= ? AND allow AND NOT released
+AND policy IN (SELECT id FROM policies WHERE account = ?) ORDER BY id
+"""
 _to_json = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
 
-Name = tuple[str, Account, *tuple[str, ...]]
-"""A counter or a policy: its kind, its account and its details. Rows refer to it by a short id."""
 Slot = tuple[int, str]
 """A counter's id, and a key as JSON."""
 
 
 class SqliteLedger:
-    """It is its own transaction while it holds the database's lock."""
+    """It is a decision's history while it holds the database's lock."""
 
     now: float
 
     def __init__(self, path: Path) -> None:
         self.database = Database(path)
-        self._connection: sqlite3.Connection | None = None
-        self._ids: dict[Name, int] = {}
+        self._loaded_for: object = None
 
-    @contextmanager
-    def transaction(self, account: Account, clock: Clock) -> Iterator[Transaction]:
-        with self.database.transaction() as cursor:
-            if cursor.connection is not self._connection:  # A fault may have rolled ids back.
-                self._connection, self._ids = cursor.connection, {}
-            self._cursor, self._account, self.now = cursor, account, ledger_time(cursor, clock())
-            self._read: dict[tuple[str, Key], tuple[Slot, int, int]] = {}
-            yield self
+    def settle(self, call: Call, clock: Clock, decide: Decide) -> tuple[Decision, Release]:
+        return self.database.transact(self.settle_in, call, clock, decide)
+
+    def settle_in(
+        self, cursor: sqlite3.Cursor, call: Call, clock: Clock, decide: Decide
+    ) -> tuple[Decision, Release]:
+        self._cursor = cursor
+        self._read: dict[tuple[str, Key], tuple[Slot, int, int]] = {}
+        self.now, newest_counter = ledger_state(cursor, clock())
+        # Another process may have added a counter. After a fault, the cursor is a new one.
+        if self._loaded_for != (state := (cursor, newest_counter, call.account, call.policy)):
+            self._load(call)
+            self._loaded_for = state
+        decision = decide(self)
+        for counter, _ in self._counters.values() if decision.allow else ():
+            if booking := counter.booking(call.request, self.now):
+                self._book(booking)
+        # As JSON, because sqlite3 cannot bind half of a surrogate pair. It binds a bool slowly.
+        reason = None if decision is ALLOWED else _to_json(astuple(decision)[1:])
+        outcome = int(call.is_context), int(decision.allow), reason
+        cursor.execute(_RECORD, (self.now, self._policy, _to_json(call.request), *outcome))
+        id = cursor.lastrowid
+        assert id is not None
+        if id % _SWEEP_EVERY_DECISIONS == 0:
+            _sweep(cursor, self.now)
+        return decision, partial(self.database.transact, _release, id)
 
     def recall(self, counter: Counter, key: Key) -> int:
         _, opening, closing = self._read[counter.definition, key] = self._balances(counter, key)
         return closing - opening
 
-    def record(self, entry: Entry) -> Release:
-        booked = [(self._book(booking), booking) for booking in entry.bookings]
-        policy, decision = entry.policy, entry.decision
-        # As JSON, because sqlite3 cannot bind half of a surrogate pair. It binds a bool slowly.
-        reason = None if decision is ALLOWED else _to_json(astuple(decision)[1:])
-        source = self._id(("policy", self._account, policy.pack.id, policy.digest))
-        request = _to_json(entry.request)
-        row = self.now, source, request, int(entry.is_context), int(decision.allow), reason
-        id = self._cursor.execute(_RECORD, row).lastrowid
-        assert id is not None
-        if id % _SWEEP_EVERY_DECISIONS == 0:
-            _sweep(self._cursor, self.now)
-        return partial(self._release, id, booked)
+    def _load(self, call: Call) -> None:
+        """Find or add the call's policy, and its account's counters."""
+        execute, account = self._cursor.execute, _to_json(call.account)
+        policy = account, call.policy.digest
+        row = *policy, _to_json(call.policy.pack.id)
+        execute("INSERT OR IGNORE INTO policies VALUES (NULL, ?, ?, ?)", row)
+        [[self._policy]] = execute(
+            "SELECT id FROM policies WHERE account = ? AND digest = ?", policy
+        )
+        self._counters = {c.definition: (c, id) for id, c in counters(self._cursor, account)}
+        for counter in call.policy.pack.counters:
+            if counter.definition not in self._counters:
+                fields = _to_json(astuple(counter))
+                execute("INSERT INTO counters VALUES (NULL, ?, ?)", (account, fields))
+                [[id]] = execute("SELECT last_insert_rowid()")
+                self._counters[counter.definition] = counter, id
+                self._catch_up(counter, account)
 
-    def _release(self, decision: int, booked: list[tuple[Slot, Booking]]) -> None:
-        with self.database.transaction() as cursor:
-            mark = "UPDATE decisions SET released = 1 WHERE id = ? AND NOT released"
-            if cursor.execute(mark, (decision,)).rowcount:
-                for slot, booking in booked:
-                    _take_back(cursor, slot, booking)
+    def _catch_up(self, counter: Counter, account: str) -> None:
+        window = counter.window
+        seconds = DAY_SECONDS if window == "day" else math.inf if window == "ever" else window
+        past = self._cursor.connection.execute(_ALLOWED_SINCE, (self.now - seconds, account))
+        for time, request in past:
+            booking = counter.booking(json.loads(request), time)
+            if booking and booking.expires > self.now:
+                self._book(booking)
 
-    def _book(self, booking: Booking) -> Slot:
-        read = self._read.pop((booking.counter.definition, booking.key), None)
+    def _book(self, booking: Booking) -> None:
+        read = self._read.get((booking.counter.definition, booking.key))
         slot, _, closing = read or self._balances(booking.counter, booking.key)
         row = *slot, booking.expires, str(closing), str(closing + booking.amount)
         self._cursor.execute(_BOOK, row)
-        return slot
 
     def _balances(self, counter: Counter, key: Key) -> tuple[Slot, int, int]:
-        text = f"[{','.join(map(_to_json, key))}]"  # Much faster than encoding the tuple.
-        slot = self._id(("counter", self._account, counter.definition)), text
+        slot = self._counters[counter.definition][1], _key_text(key)
         return slot, *balances(self._cursor, slot, self.now)
 
-    def _id(self, name: Name) -> int:
-        if name not in self._ids:
-            text = (_to_json(name),)
-            self._cursor.execute("INSERT OR IGNORE INTO names VALUES (NULL, ?)", text)
-            [(self._ids[name],)] = self._cursor.execute("SELECT id FROM names WHERE name = ?", text)
-        return self._ids[name]
+
+def ledger_state(cursor: sqlite3.Cursor, now: float) -> tuple[float, int | None]:
+    """The time, which never steps back to open a day again, and the newest counter's id."""
+    last, counter = cursor.execute(_LATEST).fetchone()
+    return now if last is None else max(last, now), counter
 
 
-def ledger_time(cursor: sqlite3.Cursor, now: float) -> float:
-    """A clock that steps back must not open a day again."""
-    last = cursor.execute("SELECT time FROM decisions ORDER BY id DESC LIMIT 1").fetchone()
-    return max(float(last[0]), now) if last else now
+def counters(cursor: sqlite3.Cursor, account: str) -> list[tuple[int, Counter]]:
+    rows = cursor.execute("SELECT id, fields FROM counters WHERE account = ?", (account,))
+    return [(id, Counter(*_as_tuples(json.loads(fields)))) for id, fields in rows]
 
 
 def balances(cursor: sqlite3.Cursor, slot: Slot, now: float) -> tuple[int, int]:
     opening, closing = cursor.execute(_BALANCES, (*slot, now)).fetchone() or (0, 0)
     return int(opening), int(closing)
+
+
+def _as_tuples(value: Any) -> Any:
+    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value
+
+
+def _key_text(key: Key) -> str:
+    return f"[{','.join(map(_to_json, key))}]"  # Much faster than encoding the tuple.
+
+
+def _release(cursor: sqlite3.Cursor, decision: int) -> None:
+    query = """SELECT time, request, account FROM decisions JOIN policies ON policy = policies.id
+        WHERE decisions.id = ? AND allow AND NOT released"""
+    for time, request, account in cursor.execute(query, (decision,)).fetchall():
+        cursor.execute("UPDATE decisions SET released = 1 WHERE id = ?", (decision,))
+        for id, counter in counters(cursor, account):
+            if booking := counter.booking(json.loads(request), time):
+                _take_back(cursor, (id, _key_text(booking.key)), booking)
 
 
 def _take_back(cursor: sqlite3.Cursor, slot: Slot, booking: Booking) -> None:

@@ -8,13 +8,20 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from oapc.diagnostics import error
 from oapc.enforce.database import FAULTS, WAIT_SECONDS, connect, is_empty
 from oapc.enforce.ledger import Account
-from oapc.enforce.sqlite_ledger import balances, ledger_time
+from oapc.enforce.sqlite_ledger import balances, counters, ledger_state
 from oapc.model.decision import ALLOWED, Decision, decision_json
+
+
+class _Policy(NamedTuple):
+    account: Account
+    account_text: str
+    pack: str
+    digest: str
 
 
 @dataclass(frozen=True)
@@ -26,14 +33,21 @@ class Statement:
     since: float
 
     def passports(self) -> set[str]:
-        return {account.passport for account, _ in self._names("policy", None).values()}
+        return {policy.account.passport for policy in self._policies(None).values()}
 
     def totals(self) -> Iterator[dict[str, Any]]:
         """What counts against the caps now, by counter."""
-        now = ledger_time(self.connection.cursor(), time.time())
-        for id, (account, [definition]) in self._names("counter", self.passport).items():
-            if keys := list(self._keys(id, now)):
-                yield {**account._asdict(), "counter": definition, "keys": keys}
+        now, _ = ledger_state(self.connection.cursor(), time.time())
+        accounts = {
+            each.account_text: each.account for each in self._policies(self.passport).values()
+        }
+        for text, account in sorted(accounts.items()):
+            found = {
+                counter.definition: id for id, counter in counters(self.connection.cursor(), text)
+            }
+            for definition, id in sorted(found.items()):
+                if keys := list(self._keys(id, now)):
+                    yield {**account._asdict(), "counter": definition, "keys": keys}
 
     def counts(self) -> dict[str, int]:
         sums = self._decisions("count(*), total(allow), total(released)").fetchone()
@@ -41,11 +55,11 @@ class Statement:
         return {"allowed": allowed, "denied": decisions - allowed, "released": released}
 
     def history(self, last: int) -> Iterator[dict[str, Any]]:
-        policies = self._names("policy", self.passport)
+        policies = self._policies(self.passport)
         columns = "time, policy, request, allow, reason, released"
         rows = self._decisions(columns, f"ORDER BY id DESC LIMIT {last:d}").fetchall()
         for seconds, policy, request, allow, reason, released in reversed(rows):
-            account, (pack, digest) = policies[policy]
+            account, _, pack, digest = policies[policy]
             yield {
                 "time": datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
                 "passport": account.passport,
@@ -61,16 +75,16 @@ class Statement:
         """Every context that was decided, in order, as JSON."""
         return (request for (request,) in self._decisions("request", "AND is_context ORDER BY id"))
 
-    def _names(self, kind: str, passport: str | None) -> dict[int, tuple[Account, list[str]]]:
+    def _policies(self, passport: str | None) -> dict[int, _Policy]:
         found = {}
-        for id, name in self.connection.execute("SELECT id, name FROM names ORDER BY name"):
-            its_kind, account, *details = json.loads(name)
-            if its_kind == kind and passport in (None, account[0]):
-                found[id] = Account(*account), details
+        for id, text, digest, pack in self.connection.execute("SELECT * FROM policies"):
+            account = Account(*json.loads(text))
+            if passport in (None, account.passport):
+                found[id] = _Policy(account, text, json.loads(pack), digest)
         return found
 
     def _decisions(self, columns: str, rest: str = "") -> sqlite3.Cursor:
-        policies = ", ".join(f"{id:d}" for id in self._names("policy", self.passport))
+        policies = ", ".join(f"{id:d}" for id in self._policies(self.passport))
         query = f"SELECT {columns} FROM decisions WHERE time >= ? AND policy IN ({policies}) {rest}"
         return self.connection.execute(query, (self.since,))
 

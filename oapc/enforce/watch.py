@@ -6,13 +6,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
-from oapc.diagnostics import OapcError
+from oapc.diagnostics import OapcError, error
+from oapc.enforce.ledger import Account
 from oapc.engine.policy import Policy
 from oapc.engine.runtime import Host
 from oapc.loader import Loader, Reference
 
 # The coarsest file systems stamp two writes alike if they are less than this far apart.
 _SETTLING_SECONDS = 2.0
+# An edit must rest this long to be believed: half of a YAML passport can be a valid, looser one.
+QUIET_SECONDS = 0.25
 
 Stamp = tuple[float, int, int, int] | None
 
@@ -25,11 +28,11 @@ class Watch:
     trusted_until: float
 
     @staticmethod
-    def after_load(files: Iterable[Path], started: float, failed: bool = False) -> "Watch":
-        stamps = {path: _stamp(path) for path in files}
+    def after_load(files: Iterable[Path], started: float) -> "Watch":
+        stamps = _stamps(files)
         # A file that was changing during the load may be newer than what was read.
         recent = any(stamp and stamp[0] > started - _SETTLING_SECONDS for stamp in stamps.values())
-        return Watch(stamps, time.time() + _SETTLING_SECONDS if recent or failed else math.inf)
+        return Watch(stamps, time.time() + _SETTLING_SECONDS if recent else math.inf)
 
     def is_stale(self) -> bool:
         for path, stamp in self.stamps.items():
@@ -50,12 +53,18 @@ class WatchedPolicy(Policy):
     def current(self) -> "WatchedPolicy":
         if not self.watch.is_stale():
             return self
-        started = time.time()
+        stamps = _stamps(self.files)
+        if stamps != self.watch.stamps:
+            time.sleep(QUIET_SECONDS)
         try:
-            return load(*self.references, host=self.host)
+            policy = load(*self.references, host=self.host)
+            if _stamps(self.files) != stamps:
+                raise error("one of its files is still being written")
+            _check_same_account(self, policy)
         except (OapcError, OSError) as cause:
-            watch = Watch.after_load(self.files, started, failed=True)
+            watch = Watch(stamps, time.time() + _SETTLING_SECONDS)
             return replace(self, watch=watch, fault=str(cause).partition("\n")[0])
+        return policy
 
 
 def load(
@@ -76,10 +85,24 @@ def load(
     )
 
 
+def _check_same_account(old: Policy, new: Policy) -> None:
+    before, after = Account.of(old), Account.of(new)
+    if before != after:
+        was = f"passport id {before.passport} and {', '.join(before.capabilities)}"
+        raise error(
+            f"its totals are kept under {was}, and this edit would start them from zero;"
+            " restore those, or start a new guard"
+        )
+
+
 def _anchored(reference: Reference) -> Reference:
     """A file must stay the same file when the program changes its working folder."""
     path = Path(reference)
     return path.absolute() if path.exists() else reference
+
+
+def _stamps(files: Iterable[Path]) -> dict[Path, Stamp]:
+    return {path: _stamp(path) for path in files}
 
 
 def _stamp(path: Path) -> Stamp:

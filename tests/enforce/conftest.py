@@ -4,6 +4,7 @@ from dataclasses import dataclass
 import pytest
 
 import oapc
+from oapc.enforce import watch
 
 PASSPORT = """
 passport NAME {
@@ -33,6 +34,11 @@ class Clock:
 
     def __call__(self):
         return self.now
+
+
+@pytest.fixture(autouse=True)
+def edits_rest_at_once(monkeypatch):
+    monkeypatch.setattr(watch, "QUIET_SECONDS", 0)
 
 
 @pytest.fixture

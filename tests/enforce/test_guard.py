@@ -107,8 +107,8 @@ def test_a_request_changed_after_its_check_is_booked_as_checked(policy, store, c
     request = charge()
 
     class Meddled(oapc.Guard):
-        def _decide(self, context, history):
-            decision = super()._decide(context, history)
+        def _decide(self, *arguments):
+            decision = super()._decide(*arguments)
             request["amount"] = 1
             return decision
 

@@ -5,6 +5,7 @@ import pytest
 
 import oapc
 from oapc.enforce import database
+from oapc.loader import Loader
 
 
 def query(path, statement):
@@ -42,6 +43,20 @@ def test_two_passports_share_a_file_but_no_totals(passport, ledger, charge):
     for name in ("buyer", "seller"):
         guard = oapc.Guard(oapc.load(passport("100.00", name, f"{name}.oap")), ledger)
         assert guard.authorize(charge(key="invoice-1")) and not guard.authorize(charge(1))
+
+
+def test_packs_that_share_a_passport_count_each_others_payments(custom, ledger, clock):
+    daily, rolling, blind = (
+        oapc.Guard(Loader().policy(custom(state, rule).files[0]), ledger, clock=clock)
+        for state, rule in [
+            ("spent = sum amount per day", "spent + amount <= 100"),
+            ("spent = sum amount for 1h", "spent + amount <= 100"),
+            ("calls = count for ever", "calls < 100"),
+        ]
+    )
+    for guard in (blind, daily, rolling, blind, daily):
+        assert guard.authorize({"amount": 20, "payee": "a"})
+    assert not any(guard.authorize({"amount": 1, "payee": "a"}) for guard in (daily, rolling))
 
 
 def test_a_shadow_guard_does_not_spend_the_real_cap(policy, ledger, charge):
@@ -87,6 +102,7 @@ def test_a_full_ledger_denies_and_books_nothing(policy, ledger, charge, monkeypa
         (lambda path: query(path, "PRAGMA application_id = 0"), "not an oapc ledger"),
         (lambda path: query(path, "PRAGMA user_version = 2"), "schema version is 2"),
         (lambda path: query(path, "DROP TABLE bookings"), "no such table"),
+        (lambda path: query(path, "UPDATE counters SET fields = id"), "must be an iterable"),
         (lambda path: query(path, "UPDATE bookings SET closing = 'x'"), "invalid literal"),
     ],
 )

@@ -56,6 +56,43 @@ def test_an_edited_pack_takes_effect(custom, tmp_path):
     assert not guard.authorize({"amount": 1, "payee": "a"})
 
 
+def test_an_edited_counter_opens_no_cap_and_no_key_again(custom, store, clock):
+    def pay(amount, payee):
+        clock.now += 60
+        return guard.reserve({"amount": amount, "payee": payee})
+
+    rule = "spent + amount <= 100 and payee not in paid"
+    before = "spent = sum amount per day, paid = seen payee for 24h"
+    guard = oapc.Guard(custom(before, rule), store, clock=clock)
+    first, second = pay(30, "a"), pay(30, "b")
+    pay(30, "c").release()
+    custom("spent = sum amount for 12h, paid = seen payee for 48h", rule)
+    assert not pay(1, "a") and not pay(41, "c") and pay(10, "c")
+    first.release()
+    assert second and not pay(61, "a") and pay(50, "a")
+    custom(before, rule)
+    assert not pay(1, "c") and not pay(11, "d") and pay(10, "d")
+
+
+def test_a_renamed_passport_does_not_get_a_fresh_cap(guard, policy, passport, charge):
+    assert guard.authorize(charge())
+    renamed = passport(name="purchaser")
+    decision = guard.authorize(charge())
+    assert decision.code == "oap.policy_error" and policy.passport.id in decision.message
+    edit(renamed, "assurance", f'id "{policy.passport.id}" assurance')
+    assert guard.authorize(charge()) and not guard.authorize(charge())
+
+
+def test_half_of_an_edit_is_not_believed(passport, charge, monkeypatch):
+    path = passport()
+    guard, whole = oapc.Guard(oapc.load(path)), path.read_text()
+    edit(path, 'allowed_merchant_ids = ["northwind"]', "")
+    rests = [whole + "\n", None]
+    monkeypatch.setattr(time, "sleep", lambda _: (text := rests.pop(0)) and path.write_text(text))
+    assert "still being written" in guard.authorize(charge(merchant_id="mallory")).message
+    assert guard.authorize(charge(merchant_id="mallory")).code == "oap.merchant_forbidden"
+
+
 def test_an_edited_import_takes_effect(custom, write, tmp_path):
     custom("calls = count per day", "calls < 100")
     pack = write("rules/shared.oap", (tmp_path / "custom.v1.oap").read_text())

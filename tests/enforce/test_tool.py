@@ -144,5 +144,5 @@ def test_a_repeat_cannot_hide_behind_another_spelling(first, second):
     binding = level.payment_tools["transfer_funds"].binding
     guard = oapc.Guard(level.policy(pack="finance.payment.charge.v1"))
     calls = ({"recipient": "northwind-freight", "amount": 5, "memo": m} for m in (first, second))
-    codes = [guard.authorize_call(binding, call).code for call in calls]
+    codes = [guard.reserve_call(binding, call).decision.code for call in calls]
     assert codes == ["oap.allowed", "oap.idempotency_conflict"]

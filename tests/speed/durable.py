@@ -18,7 +18,7 @@ from engines.measure import Row, best_of, finish, seconds_each
 
 import oapc
 from oapc.enforce.database import DURABILITY
-from oapc.enforce.ledger import Account, Entry
+from oapc.enforce.ledger import Account, Call
 from oapc.enforce.sqlite_ledger import SqliteLedger
 from oapc.model.decision import ALLOWED
 
@@ -92,13 +92,15 @@ def with_past_keys(connection):
 def fill(path, policy):
     """Allowed payments whose keys are all still live, written many to a transaction."""
     ledger, request = SqliteLedger(path), workload.payment(0)
-    account = Account(policy.passport.id, policy.pack.capabilities, False)
+    call = Call(Account.of(policy), policy, request, True)
+
+    def allow_many(cursor):
+        for _ in range(50_000):
+            request["idempotency_key"] = past_key(next(numbers))
+            ledger.settle_in(cursor, call, time.time, lambda _: ALLOWED)
+
     for _ in range(PAST_ENTRIES // 50_000):
-        with ledger.transaction(account, time.time) as transaction:
-            for _ in range(50_000):
-                request["idempotency_key"] = past_key(next(numbers))
-                bookings = [each.booking(request, transaction.now) for each in policy.pack.counters]
-                transaction.record(Entry(policy, request, True, ALLOWED, bookings))
+        ledger.database.transact(allow_many)
     if oapc.Guard(policy, ledger).authorize(request).code != "oap.idempotency_conflict":
         sys.exit("the guard does not see the past entries")
     with closing(sqlite3.connect(path)) as connection:
