@@ -76,7 +76,7 @@ def check_limits(limits: Limits, pack: Pack, own: Pack | None) -> Iterator[Diagn
 
 def _misplaced(limits: Limits, pack: Pack) -> Iterator[Diagnostic]:
     """A limit that stands where the pack does not look is absent, and may then admit everyone."""
-    data, values = limits.document.data, limits.values
+    data, values, own = limits.document.data, limits.values, limits.holders[0]
     unset = {n for n in pack.limits_read if values.get(n) in (None, [], pack.defaults.get(n))}
     granted = [entry["id"] for entry in data["capabilities"]]
     for path, value in _members(data):
@@ -84,20 +84,16 @@ def _misplaced(limits: Limits, pack: Pack) -> Iterator[Diagnostic]:
         name = ALIASES.get(key, key)
         if name not in unset or value in (None, values.get(name)) or path[0] == "metadata":
             continue
-        holder = ".".join(steps[1:]) if path[0] == "limits" else limits.holders[0]
+        holder = ".".join(steps[1:]) if path[0] == "limits" else own
         holder = granted[int(path[1])] if path[0] == "capabilities" else holder
-        if pack.limits.by_name.keys() & steps or (
-            holder in granted and holder not in limits.holders
-        ):
+        if pack.limits.by_name.keys() & steps or holder in set(granted) - set(limits.holders):
             continue  # It is a part of another limit, or of another grant.
         message = f"{pack.id} does not read `{key}` here"
-        found = message, limits.document.span(*path), f'put it in limits["{limits.holders[0]}"]'
-        is_meant = closest(holder, (*limits.holders, pack.id), _NEAR_MISS)
-        yield (
-            Diagnostic(*found)
-            if is_meant and pack.limits.closed
-            else warning("unread-limit", *found)
-        )
+        found = message, limits.document.span(*path), f"put it among the limits of {own}"
+        # `params` are free-form, and a key unlike the capability's may be another one.
+        is_slip = "params" not in steps and closest(holder, (*limits.holders, pack.id), _NEAR_MISS)
+        is_error = is_slip and pack.limits.closed
+        yield Diagnostic(*found) if is_error else warning("unread-limit", *found)
 
 
 def _missing(name: str, pack: Pack, span: Span) -> Diagnostic:

@@ -143,7 +143,6 @@ def test_a_written_default_does_not_hide_a_misspelt_limit(write):
         ({"allowed_merchants": ["a"]}, "does not read `allowed_merchants` here"),
         ({"limits": {"payment.charge": LISTED}}, "does not read"),
         ({"limits": {"finance.payment.charge.v1": LISTED}}, "does not read"),
-        ({"capabilities": [{"id": "payments.charge", "params": LISTED}]}, "does not read"),
         ({"expires_at": "2020-01-01"}, "write a time with its zone"),
         ({"status": "Active"}, "did you mean `active`"),
         ({"capabilities": ["payments.charge"]}, r"`capabilities\[0\]` must be an object"),
@@ -158,15 +157,16 @@ def test_a_faulty_passport_is_refused_with_its_cause(write, changes, message):
 
 
 @pytest.mark.parametrize(
-    "limits",
+    "changes",
     [
-        {"charges": LISTED},
-        {"payments.charge": {"allowed_merchant_ids": []}, **LISTED},
-        {"currency_limits": {"EUR": CAPS["USD"] | LISTED}},
+        {"limits": {"charges": LISTED}},
+        {"limits": {"payments.charge": {"allowed_merchant_ids": []}, **LISTED}},
+        {"limits": {"currency_limits": {"EUR": CAPS["USD"] | LISTED}}},
+        {"capabilities": [{"id": "payments.charge", "params": LISTED}]},
     ],
 )
-def test_an_allowlist_that_is_not_read_is_warned_of(write, limits):
-    policy = oapc.load(write("p.json", charge_passport() | {"limits": limits}))
+def test_an_allowlist_that_is_not_read_is_warned_of(write, changes):
+    policy = oapc.load(write("p.json", charge_passport() | changes))
     assert any("`allowed_merchant_ids`" in found.message for found in policy.warnings)
 
 
