@@ -12,7 +12,7 @@ inputs:
     description: Whether warnings fail (true or false).
     default: "true"
   passport:
-    description: The passport that `diff` compares. By default passport.oap in `path`.
+    description: The passport that `diff` compares. By default that of the level at `path`.
     default: ""
   base:
     description: The commit that `diff` compares with. Without one, `diff` is skipped.
@@ -77,7 +77,7 @@ runs:
                 echo "::notice::There is no base commit, so diff is skipped"
               elif git cat-file -e --end-of-options "$BASE^{commit}" 2> /dev/null ||
                 git fetch --quiet --depth 1 --end-of-options origin "$BASE"; then
-                summary diff --git="$BASE" --fail-on="$FAIL_ON" -- "${PASSPORT:-$TARGET/passport.oap}"
+                summary diff --git="$BASE" --fail-on="$FAIL_ON" -- "${PASSPORT:-$TARGET}"
               else
                 refuse "the base commit cannot be fetched: check out with fetch-depth 0"
               fi

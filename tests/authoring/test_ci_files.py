@@ -67,7 +67,7 @@ def test_the_action_runs_every_command_and_keeps_a_failure(step, tmp_path):
     assert result.returncode == 1
     assert result.stdout.splitlines() == [
         "<check><--strict><--format><github><--><a $(touch b)>",
-        "<diff><--format><markdown><--git=main><--fail-on=any><--><a $(touch b)/passport.oap>",
+        "<diff><--format><markdown><--git=main><--fail-on=any><--><a $(touch b)>",
         "<prove><--><a $(touch b)>",
     ]
     assert "<diff>" in (tmp_path / "summary").read_text()

@@ -59,7 +59,7 @@ jobs:
           APPROVED: ${{ contains(github.event.pull_request.labels.*.name, 'loosening-approved') }}
         run: |
           status=0
-          oapc diff --git "$BASE" "$LEVEL/passport.oap" --format markdown |
+          oapc diff --git "$BASE" "$LEVEL" --format markdown |
             tee -a "$GITHUB_STEP_SUMMARY" || status=$?
           [[ $status == 1 && $APPROVED == true ]] || exit "$status"
 
