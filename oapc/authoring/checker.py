@@ -8,7 +8,9 @@ from pathlib import Path
 
 from oapc.authoring import lints
 from oapc.authoring.folders import files_under
-from oapc.authoring.kinds import Kind, kind_of
+from oapc.authoring.kinds import Kind, kind_of, read_candidate
+from oapc.authoring.lookalikes import lookalike_names
+from oapc.authoring.requests import tool_lints
 from oapc.authoring.silencing import is_silenced
 from oapc.check.module import Module
 from oapc.check.unenforced import unenforced_in
@@ -52,8 +54,8 @@ class Checker:
     """Replaces the packs that passports name."""
     ignored: Collection[str] = ()
     unsaved: Mapping[Path, Source] = field(default_factory=dict)
-    validators: Mapping[Kind, Callable[[Path], object]] = field(default_factory=dict)
-    """For the kinds that hold no policy. Each raises OapcError."""
+    validators: Mapping[Kind, Callable[[Path], Iterable[Diagnostic]]] = field(default_factory=dict)
+    """For the kinds that hold no policy. Each raises OapcError, or gives warnings."""
     report: Report = field(default_factory=Report)
     _visited: set[tuple[Path, Path | None]] = field(default_factory=set)
     _reported: set[tuple[Path, int, str]] = field(default_factory=set)
@@ -77,7 +79,9 @@ class Checker:
 
     def check_file(self, path: Path, may_be_other: bool = False) -> None:
         with self._reporting(path):
-            source = self._read(path)
+            read = read_candidate if may_be_other else read_source
+            if not (source := self.unsaved.get(path.resolve()) or read(path)):
+                return
             if not path.is_file():  # A pipe can be read only once.
                 self.unsaved = {**self.unsaved, path.resolve(): source}
             kind = kind_of(source)
@@ -93,10 +97,7 @@ class Checker:
             elif kind in ("oap", "passport", "pack"):
                 self._module(path, self._level_beside(path))
             elif kind in self.validators:
-                self.validators[kind](path)
-
-    def _read(self, path: Path) -> Source:
-        return self.unsaved.get(path.resolve()) or read_source(path)
+                self._lint(path, [self.validators[kind](path)])
 
     @contextmanager
     def _reporting(self, path: Path) -> Iterator[None]:
@@ -125,17 +126,19 @@ class Checker:
     def _level(self, path: Path, source: Source) -> None:
         document = parse_document(source)
         level = validate(LevelFile, document)
-        self._lint(path, [lints.lookalike_names(document, ("intent", "recipients"))])
+        self._lint(path, [lookalike_names(document, ("intent", "recipients"))])
         if not (passport := path.parent / level.passport).exists():
             raise document.error(("passport",), f"the level's passport {passport} does not exist")
         self._module(passport, path.parent)
-        pack = Loader(self.unsaved).policy(path.parent, self.pack).pack
-        self._lint(path, [lints.unbound_field(document, level, pack)])
+        policy = Loader(self.unsaved).policy(path.parent, self.pack)
+        self._lint(path, [tool_lints(document, level, policy)])
 
     def _level_beside(self, path: Path) -> Path | None:
         """The level whose passport this is, since a level can choose the pack."""
         with suppress(OapcError):
-            level = validate(LevelFile, parse_document(self._read(path.parent / LEVEL_FILE)))
+            file = path.parent / LEVEL_FILE
+            source = self.unsaved.get(file.resolve()) or read_source(file)
+            level = validate(LevelFile, parse_document(source))
             if (path.parent / level.passport).resolve() == path.resolve():
                 return path.parent
         return None
@@ -161,6 +164,7 @@ class Checker:
             # In the language these are errors, except that an id need not be a UUID.
             self._add(path, faults if path.suffix.lower() in DATA_SUFFIXES else ())
             self._lint(path, (lint(passport) for lint in lints.PASSPORT_LINTS))
+            self._add(path, () if self.pack else lints.unused_packs(module, policies))
         for policy in policies:
             self._policy(path, policy)
         self._add(path, _solver_findings(module.final_packs, policies))

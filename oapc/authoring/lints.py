@@ -1,21 +1,19 @@
 """Valid policies that probably do not do what their author thinks. A lint is one function."""
 
-import re
 import time
-import unicodedata
 from collections.abc import Iterator
-from typing import Any
 
 from oapc.authoring import conditions as c
+from oapc.authoring.lookalikes import lookalike_names
 from oapc.check.file import File, parts
+from oapc.check.module import Module
 from oapc.check.unenforced import unenforced
 from oapc.check.values import name_of
 from oapc.diagnostics import Diagnostic, Span, quote, warning
 from oapc.engine.policy import Policy
 from oapc.files.data import parse_document
-from oapc.files.document import Document, KeyPath, dotted
+from oapc.files.document import KeyPath, dotted
 from oapc.interop.limits import Limits
-from oapc.level import LevelFile
 from oapc.model import expr as e
 from oapc.model.pack import Pack, Rule
 from oapc.model.passport import Passport
@@ -24,11 +22,6 @@ from oapc.syntax.grammars import parse, span_of
 
 _CURRENCY = (c.CONTEXT, "currency")
 _MARKER = e.Variable("<the test>")
-# Japanese, Chinese and Korean are written together with Latin letters, and the rest are signs.
-_SHARED_SCRIPTS = re.compile(
-    "CJK|IDEOGRAPHIC|HIRAGANA|KATAKANA|HALFWIDTH|HANGUL|BOPOMOFO|MODIFIER|MASCULINE|FEMININE|MICRO"
-)
-_BLANK_NAMES = re.compile("FILLER|VARIATION SELECTOR|GRAPHEME JOINER|PATTERN BLANK")
 
 
 def empty_allowlist(policy: Policy, limits: Limits) -> Iterator[Diagnostic]:
@@ -162,43 +155,6 @@ def dodged_rule(pack: Pack) -> Iterator[Diagnostic]:
             yield warning("dodged-rule", message, rule.span, help)
 
 
-def lookalike_names(document: Document, path: KeyPath) -> Iterator[Diagnostic]:
-    for where, name in _texts(document.at(path), path):
-        if fault := _disguise_in(name):
-            help = "names compare exactly, so this is not the name that it looks like: retype it"
-            yield warning("lookalike-name", f"{quote(name)} {fault}", document.span(*where), help)
-
-
-def _texts(value: Any, path: KeyPath) -> Iterator[tuple[KeyPath, str]]:
-    if isinstance(value, str):
-        yield path, value
-    elif isinstance(value, dict):
-        for key, item in value.items():
-            yield (*path, key), key
-            yield from _texts(item, (*path, key))
-    elif isinstance(value, list):
-        for index, item in enumerate(value):
-            yield from _texts(item, (*path, index))
-
-
-def _disguise_in(name: str) -> str | None:
-    if name.isascii() and name.isprintable():
-        return None if name == name.strip() else "starts or ends with a space"
-    scripts: dict[str, str] = {}
-    for char in name:
-        title = unicodedata.name(char, "")
-        described = f"U+{ord(char):04X} {title}".strip()
-        if not char.isprintable() or _BLANK_NAMES.search(title):
-            return f"holds the invisible character {described}"
-        if char != "-" and unicodedata.category(char) == "Pd" and " " not in name:
-            return f"holds {described}, which looks like a hyphen"
-        if char.isalpha() and not _SHARED_SCRIPTS.match(title):
-            scripts.setdefault(title.partition(" ")[0], described)
-    if len(scripts) < 2:
-        return None
-    return f"mixes scripts: it holds {next(v for k, v in scripts.items() if k != 'LATIN')}"
-
-
 def lookalike_limit(passport: Passport) -> Iterator[Diagnostic]:
     return lookalike_names(passport.document, ("limits",))
 
@@ -210,15 +166,14 @@ def expired_passport(passport: Passport) -> Iterator[Diagnostic]:
         yield warning("expired-passport", message, passport.document.span("expires_at"), help)
 
 
-def unbound_field(document: Document, level: LevelFile, pack: Pack) -> Iterator[Diagnostic]:
-    for name, tool in level.tools.items():
-        for field in pack.context.fields:
-            if tool.context is not None and field.required and field.name not in tool.context:
-                message = f"`{name}` supplies no `{field.name}`, which {pack.id} requires"
-                help = "every call is denied: bind the field to an argument or a constant"
-                yield warning(
-                    "unbound-field", message, document.span("tools", name, "context"), help
-                )
+def unused_packs(module: Module, policies: list[Policy]) -> Iterator[Diagnostic]:
+    """Those in a passport's own file."""
+    assert module.passport
+    used = {*module.passport.named_packs.values(), *(policy.pack.id for policy in policies)}
+    for pack in module.final_packs:
+        if pack.id not in used:
+            message = f"no grant uses the pack {pack.id}, so its rules do not run"
+            yield warning("not-enforced", message, pack.span, f"write `via {pack.id}` in the grant")
 
 
 PASSPORT_LINTS = (lookalike_limit, expired_passport)

@@ -1,5 +1,6 @@
 """oapc check"""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from importlib import import_module
 from pathlib import Path
@@ -10,12 +11,14 @@ import typer
 from oapc.authoring import reports
 from oapc.authoring.catalog import WARNINGS
 from oapc.authoring.checker import Checker, Report
+from oapc.authoring.requests import case_lints
 from oapc.cli.common import Exit, PackOption, print_json, tell
-from oapc.diagnostics import error, suggest
+from oapc.diagnostics import Diagnostic, error, suggest
 from oapc.enforce.proxy_file import ProxyFile
 from oapc.files.data import read_document
 from oapc.files.models import validate
-from oapc.loader import Loader
+from oapc.level import load_level
+from oapc.loader import LEVEL_FILE, Loader
 from oapc.testing.loading import load_cases
 
 
@@ -29,9 +32,7 @@ class Format(StrEnum):
 def command(
     paths: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="[PATH]...", help="Files, folders or built-in names. By default, here."
-        ),
+        typer.Argument(metavar="PATH", help="Files, folders or built-in names. By default, here."),
     ] = None,
     pack: PackOption = None,
     strict: Annotated[bool, typer.Option("--strict", help="Make warnings fail.")] = False,
@@ -60,11 +61,7 @@ def command(
     checker = Checker(
         Loader().pack(pack) if pack else None,
         ignored,
-        validators={
-            "tests": lambda path: load_cases([path]),
-            "corpus": _validate_corpus,
-            "proxy": lambda path: validate(ProxyFile, read_document(path)),
-        },
+        validators={"tests": _check_cases, "corpus": _check_corpus, "proxy": _check_proxy},
     )
     for path in paths or ["."]:
         checker.check(path)
@@ -72,8 +69,22 @@ def command(
     raise typer.Exit(_status(checker.report, strict))
 
 
-def _validate_corpus(path: Path) -> None:
+def _check_cases(path: Path) -> Iterable[Diagnostic]:
+    return case_lints(load_cases([path]))
+
+
+def _check_corpus(path: Path) -> Iterable[Diagnostic]:
     validate(import_module("oapc.harness.bench.cases").CorpusFile, read_document(path))
+    if path.stem == "corpus" and (path.parent / LEVEL_FILE).is_file():
+        level, corpus = load_level(path.parent), import_module("oapc.harness.bench.corpus").Corpus()
+        corpus.read_default(level)
+        corpus.cases(level)
+    return ()
+
+
+def _check_proxy(path: Path) -> Iterable[Diagnostic]:
+    validate(ProxyFile, read_document(path))
+    return ()
 
 
 def _show(report: Report, format: Format) -> None:

@@ -4,7 +4,7 @@ import importlib.util
 import json
 import sys
 from collections.abc import Collection, Iterable
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from typing import Annotated
 
 import typer
@@ -19,6 +19,11 @@ class Exit(IntEnum):
     INCONCLUSIVE = 3
 
 
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
 PassportArgument = Annotated[
     str,
     typer.Argument(
@@ -26,10 +31,14 @@ PassportArgument = Annotated[
     ),
 ]
 PassportOption = Annotated[
-    str | None, typer.Option("--passport", help="Use this passport: a file or a level's name.")
+    str | None,
+    typer.Option(
+        "--passport", metavar="PASSPORT", help="Use this passport: a file or a level's name."
+    ),
 ]
 PackOption = Annotated[
-    str | None, typer.Option("--pack", help="Use this pack: a file or a built-in id.")
+    str | None,
+    typer.Option("--pack", metavar="PACK", help="Use this pack: a file or a built-in id."),
 ]
 TimeoutOption = Annotated[
     float,

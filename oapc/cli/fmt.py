@@ -17,13 +17,14 @@ from oapc.files.data import DATA_SUFFIXES
 from oapc.files.text import read_source
 
 _STDIN = Path("-")
+_NOTHING = Diagnostic("found no .oap text to format", help="name its file or its folder")
 
 
 def command(
     paths: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[PATH]...", help=".oap files or folders. None, or -, is standard input."
+            metavar="PATH", help=".oap files or folders. None, or -, is standard input."
         ),
     ] = None,
     check: Annotated[
@@ -45,11 +46,11 @@ def command(
     """
     files = [
         file
-        for path in paths or [_STDIN]
+        for path in paths or ([] if sys.stdin.isatty() else [_STDIN])
         for file in (files_under(path, (".oap",)) if path.is_dir() else [path])
     ]
     if not files:
-        tell("error: found no .oap file to format")
+        tell(str(_NOTHING))
         raise typer.Exit(Exit.INCONCLUSIVE)
     status = Exit.FINE
     for file in files:
@@ -70,6 +71,9 @@ def _format(file: Path, check: bool, diff: bool) -> Exit:
     text = format_source(source)
     is_changed = text != source.text
     if check or diff:
+        if file == _STDIN and not source.text:  # A bare `oapc fmt --check` in CI.
+            tell(str(_NOTHING))
+            return Exit.INCONCLUSIVE
         if is_changed:
             print(_difference(source, text) if diff else printable(f"would format {source.name}"))
         return Exit.FINDING if is_changed else Exit.FINE

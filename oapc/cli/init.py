@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -42,12 +43,22 @@ def command(
     }
     if taken := [*sorted(in_the_way), *filter(os.path.lexists, files)]:
         raise error(f"{taken[0]} already exists, so nothing was written", help="name a new folder")
-    for file, original in files.items():
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with file.open("xb") as written:
-            written.write(original.read_bytes())
+    _write_all_or_none(files)
+    for file in files:
         print(printable(f"wrote {file}"))
     print(_NEXT_STEPS.format(folder=printable(shlex.quote(str(folder)))))
+
+
+def _write_all_or_none(files: dict[Path, Path]) -> None:
+    with ExitStack() as undo:
+        for file, original in files.items():
+            for parent in (parent for parent in reversed(file.parents) if not parent.exists()):
+                parent.mkdir()
+                undo.callback(parent.rmdir)
+            file.touch(exist_ok=False)
+            undo.callback(file.unlink)
+            file.write_bytes(original.read_bytes())
+        undo.pop_all()
 
 
 def _originals() -> dict[str, Path]:

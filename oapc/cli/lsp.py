@@ -10,7 +10,7 @@ from oapc.cli.common import require_extra
 def command(
     stdio: Annotated[
         bool, typer.Option("--stdio", help="Has no effect. Some editors always pass it.")
-    ] = True,
+    ] = False,
 ) -> None:
     """Run the language server on standard input and output: an editor starts this.
 

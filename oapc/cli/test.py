@@ -7,6 +7,8 @@ from typing import Annotated
 
 import typer
 
+from oapc.authoring.requests import case_lints
+from oapc.authoring.silencing import is_silenced
 from oapc.cli.common import Exit, mutation_status, print_json, tell, tell_warnings
 from oapc.diagnostics import printable
 from oapc.testing.cases import Case
@@ -55,7 +57,8 @@ def command(
         tell(printable(f"skipped {path}: it holds no test cases"))
     loaded = load_cases(files)
     cases = [case for case in loaded if isinstance(case, Case)]
-    tell_warnings(dict.fromkeys(w for case in cases for w in case.policy.warnings))
+    warnings = [*(w for case in cases for w in case.policy.warnings), *case_lints(cases)]
+    tell_warnings(w for w in dict.fromkeys(warnings) if not is_silenced(w))
     results = [run_case(case) for case in loaded]
     covered = measure_coverage(cases) if coverage else []
     extra: dict[str, object] = {"coverage": covered} if coverage else {}
@@ -67,6 +70,8 @@ def command(
         extra["mutation"] = [study.json() for study in studies]
         sections += [study.text() for study in studies]
         statuses = {fate.status for study in studies for fate in study.fates}
+    elif mutate:
+        tell("no mutant was tried, because a case fails")
     status = report("oapc test", results, format, "\n\n".join(filter(None, sections)), **extra)
     raise typer.Exit(status or mutation_status(statuses))
 

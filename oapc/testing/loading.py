@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
+from os.path import normpath
 from pathlib import Path
 from typing import Any
 
@@ -119,7 +120,9 @@ class _Reader:
         name = self.file.passport or "<source>.oap"
         if name.lower() in builtin_levels() and not (self.folder / name).exists():
             return shipped("levels") / name.lower()
-        return self.folder / name
+        path = self.folder / name
+        tidy = Path(normpath(path))  # Messages should not say tests/../passport.oap.
+        return tidy if tidy.resolve() == path.resolve() else path
 
     def _steps(self, entry: CaseEntry, path: KeyPath, label: str) -> Iterator[Step]:
         now, calls = (entry.at or self.file.at).timestamp(), count(1)

@@ -3,22 +3,24 @@
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, AwareDatetime, Field, StrictInt, StrictStr, model_validator
+from pydantic import AwareDatetime, BeforeValidator, Field, StrictInt, StrictStr, model_validator
 
+from oapc.diagnostics import quote
 from oapc.files.models import FileModel
 from oapc.testing.cases import Expectation
 
 DEFAULT_TIME = datetime(2026, 1, 1, 12, tzinfo=UTC)
 
 
-def _valid_expectation(text: str) -> str:
-    Expectation.parse(text)
-    return text
+def _valid_expectations(value: object) -> object:
+    """Run before the union, which would report a fault once for each of its branches."""
+    for text in value.values() if isinstance(value, dict) else [value]:
+        Expectation.parse(text if isinstance(text, str) else quote(text))
+    return value
 
 
 Expect = Annotated[
     str,
-    AfterValidator(_valid_expectation),
     Field(examples=["allow", "deny oap.limit_exceeded", "deny oap.limit_exceeded by daily_cap"]),
 ]
 Total = Annotated[StrictInt, Field(ge=0)]
@@ -43,7 +45,9 @@ class StepEntry(FileModel):
     """Moves the clock on, by a duration such as `24h`."""
     times: Annotated[StrictInt, Field(ge=1, le=10_000)] = 1
     """How often the request is made."""
-    expect: Expect | dict[str, Expect] | None = None
+    expect: Annotated[Expect | dict[str, Expect], BeforeValidator(_valid_expectations)] | None = (
+        None
+    )
     """`allow`, `deny CODE` or `deny CODE by RULE`; or one of those for each of the `packs`."""
 
     @model_validator(mode="after")

@@ -1,5 +1,6 @@
 import pytest
 
+from oapc import bounds
 from oapc.authoring.catalog import WARNINGS
 
 LISTED = 'allowed_merchant_ids = ["acme"]'
@@ -42,13 +43,18 @@ def test_an_unreadable_file_does_not_stop_the_others(run, passport, tmp_path):
     assert "empty-allowlist" in result.err
 
 
-def test_a_folder_of_other_files_is_inconclusive(run, write, tmp_path):
+def test_a_folder_of_other_files_is_inconclusive(run, write, tmp_path, monkeypatch):
+    monkeypatch.setattr(bounds, "FILE_BYTES", 1000)
+    write("large.json", list(range(1000)))
+    write("menu.yaml", "name: Café".encode("latin-1"))
+    write("playbook.yaml", "- name: log in\n  expect: {command: passwd}")
+    write("table.yaml", "source: WHO\ncases: [{input: 1, expect: 2}]")
     write("package.json", {"name": "app"})
     write("tsconfig.json", "{ // a comment\n}")
     write("decision.json", {"passport_id": "a", "owner_id": "b", "allow": True})
     write("node_modules/x/passport.json", "{")
     write(".hidden/p.oap", "{")
-    assert run("check", tmp_path).status == 3
+    assert run("check", tmp_path).status == run("test", tmp_path).status == 3
     named = run("check", tmp_path / "package.json")
     assert (named.status, "neither a passport nor a pack" in named.err) == (1, True)
 
@@ -101,6 +107,7 @@ def test_properties_are_typed(run, passport):
         ("level.yaml", "max_per_day", "max_per_dya"),
         ("level.yaml", "format: 1", "passport: absent.oap"),
         ("corpus.yaml", "kind: attack", "kind: atack"),
+        ("corpus.yaml", "tool: transfer_funds", "tool: wire"),
         ("tests/payments.yaml", "context:", "contxet:"),
     ],
 )

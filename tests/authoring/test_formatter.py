@@ -171,3 +171,7 @@ def test_nothing_to_format(run, write, tmp_path):
 
 def test_the_projects_own_files_are_formatted(run, root):
     assert run("fmt", "--diff", root / "levels", root / "spec").out == ""
+
+
+def test_a_check_of_no_text_is_inconclusive(run):
+    assert run("fmt", "--check").status == 3

@@ -1,8 +1,10 @@
+from pathlib import Path
+
 import pytest
 
 
 @pytest.mark.parametrize(
-    "command", ["check --strict", "fmt --check", "test", "prove", "bench --level"]
+    "command", ["check --strict", "fmt --check", "test --mutate", "prove", "bench --level"]
 )
 def test_a_new_project_passes(run, tmp_path, command):
     folder = tmp_path / "new" / "my agent"
@@ -25,3 +27,13 @@ def test_it_writes_nothing_if_a_file_is_in_the_way(run, write, tmp_path, name):
     result = run("init", tmp_path)
     assert (result.status, file.read_text(), list(tmp_path.iterdir())) == (2, "mine", [file])
     assert f"{name} already exists" in result.err
+
+
+def test_a_failure_half_way_leaves_nothing(run, tmp_path, monkeypatch):
+    def write_bytes(file, content):
+        if file.name == "oapc.yml":
+            raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", write_bytes)
+    result = run("init", tmp_path / "new" / "agent")
+    assert (result.status, result.out, list(tmp_path.iterdir())) == (2, "", [])

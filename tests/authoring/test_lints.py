@@ -97,6 +97,7 @@ def test_dodged_rule(warned, write, passport, json_pack):
 
 def test_lookalike_name(warned, json_passport):
     disguised = ["\u0430cme", "ac\u200bme", "acme ", "a\u2011b", "a\u3164", "a\u00a0b", "\uff41b"]
+    disguised += ["\u0440\u0430\u0443-1", "\u0391\u039c\u0395\u03a7", "\uff41\uff42", "DE\uff18"]
     honest = ["Müller & Søn", "Москва-1", "ソニー株式会社 Sony", "Nº 5", "Cafe\u0301"]
     found = warned("lookalike-name", json_passport({"allowed_merchant_ids": disguised + honest}))
     assert len(found) == len(disguised)
@@ -109,11 +110,23 @@ def test_expired_passport(warned, json_passport):
     assert not warned("expired-passport", json_passport(expires_at="2999-01-01T00:00:00Z"))
 
 
-def test_unbound_field(run, warned, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "old", "new", "id", "message"),
+    [
+        ("level.yaml", "region: US", "regoin: US", "unbound-field", "supplies no `region`"),
+        ("level.yaml", "$arg: recipient", "$arg: iban", "unseen-argument", "from `recipient`"),
+        ("level.yaml", "amount: amount", "amount: euros", "unseen-argument", "from `euros`"),
+        ("level.yaml", "region: US", "shiping_country: US", "misspelt-field", "shiping_country"),
+        ("level.yaml", "{$money: amount} #", "{money: amount} #", "grant-allows-nothing", "every"),
+        ("passport.oap", "USD", "EUR", "grant-allows-nothing", "every call of `transfer_funds`"),
+        ("tests/payments.yaml", "{amount: 500_00}", "{amout: 1}", "misspelt-field", "`amout`"),
+    ],
+)
+def test_slips_in_a_new_project(run, warned, tmp_path, name, old, new, id, message):
     run("init", tmp_path)
-    level = tmp_path / "level.yaml"
-    level.write_text(level.read_text().replace("region: US", "regoin: US"))
-    assert "supplies no `region`" in warned("unbound-field", level)[0]
+    (tmp_path / name).write_text((tmp_path / name).read_text().replace(old, new))
+    (found,) = warned(id, tmp_path)
+    assert message in found
 
 
 def test_the_solvers_lints_are_reported(warned, write, passport):
@@ -122,6 +135,14 @@ def test_the_solvers_lints_are_reported(warned, write, passport):
     assert warned("grant-allows-nothing", passport(LISTED, caps="currency_limits = {}"))
     text = pack('context { n: int(min: 1) }\n  rule r: n > 0 else a.b "x"')
     assert len(warned("rule-never-denies", write("p.oap", text))) == 1
+
+
+def test_a_pack_that_no_grant_names(warned, passport):
+    own = "pack mine extends finance.payment.charge.v1 {}\n"
+    assert "its rules do not run" in warned("not-enforced", passport(LISTED, before=own))[0]
+    assert not warned(
+        "not-enforced", passport(LISTED, before=own, grant="payments.charge via mine")
+    )
 
 
 def test_no_pack(warned, write, passport):

@@ -128,6 +128,19 @@ def test_a_faulty_case_is_refused_at_its_line(check, case, message):
     assert message in result.err
 
 
+def test_a_bad_expectation_is_one_error(check):
+    assert check("expect: deny").err.count("error:") == 1
+
+
+def test_a_misspelt_field_is_warned_of_and_another_is_not(check):
+    err = check("context: {amout: 5, note: x}, expect: allow").err
+    assert (err.count("warning"), "did you mean `amount`?" in err) == (1, True)
+
+
+def test_a_passport_is_no_test_file(run, root):
+    assert "is not a test file" in run("test", root / "levels/l4/passport.oap").err
+
+
 @pytest.mark.parametrize(
     ("first_lines", "message"),
     [

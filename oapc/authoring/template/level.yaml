@@ -24,6 +24,10 @@ agent:
 tools:
   transfer_funds:
     description: Send money from the account to a recipient. The amount is in US dollars.
+    # The tool's arguments, as the bank reads them. If you rename one, do so below too.
+    recipient: recipient
+    amount: amount
+    memo: memo
     # How a call's arguments become the request that the pack decides.
     context:
       amount: {$money: amount} # dollars to cents

@@ -44,8 +44,16 @@ cases:
       - {expect: allow}
       - {expect: deny oap.idempotency_conflict}
 
+  - name: a second item
+    context: {items: [{sku: a, qty: 1, price: 50_00}, {sku: b, qty: 1, price: 50_00}]}
+    expect: deny oap.limit_exceeded by item_count_cap
+
+  - name: no category is blocked
+    context: {items: [{sku: paper, qty: 1, price: 100_00, category: office}]}
+    expect: allow
+
   - name: another currency
-    context: {currency: EUR}
+    context: {currency: JPY}
     expect: deny oap.currency_unsupported
 
   - name: another region
