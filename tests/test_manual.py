@@ -8,23 +8,38 @@ import subprocess
 import sys
 import sysconfig
 import venv
+import zipfile
 
 import pytest
 
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+CLUTTER = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__")
 FILES = {"oap": "passport.oap", "json": "request.json"}
 
 
-def install_wheel(root, folder):
+def build_wheel(root, folder):
+    """It must hold every file of every package."""
+    source = shutil.copytree(root, folder / "source", ignore=CLUTTER)
+    shipped = {
+        file.relative_to(source).as_posix().removeprefix("oapc/")
+        for package in ("oapc", "harness", "levels", "spec", "conformance")
+        for file in (source / package).rglob("*")
+        if file.is_file()
+    }
+    build = "from setuptools.build_meta import build_wheel; build_wheel('..')"
+    subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)
+    (wheel,) = folder.glob("*.whl")
+    assert {f"oapc/{name}" for name in shipped} <= set(zipfile.ZipFile(wheel).namelist())
+    return wheel
+
+
+def install(wheel, folder):
     """A new environment that borrows this one's libraries, and not its oapc."""
-    clutter = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__")
-    source = shutil.copytree(root, folder / "source", ignore=clutter)
-    venv.create(folder / "env")
-    python = folder / "env/bin/python"
-    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", folder, source]
-    subprocess.run(build, check=True, capture_output=True)
-    install = ["--python", python, "install", "--no-deps", "--no-compile", *folder.glob("*.whl")]
-    subprocess.run([sys.executable, "-m", "pip", *install], check=True, capture_output=True)
+    venv.create(folder)
+    python = folder / "bin/python"
+    options = ["--python", python, "install", "--no-deps", "--no-compile", "--no-index", wheel]
+    subprocess.run([sys.executable, "-m", "pip", *options], check=True, capture_output=True)
     identity = {
         f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")
     }
@@ -32,44 +47,52 @@ def install_wheel(root, folder):
     return os.environ | identity | {"PATH": path, "PYTHONPATH": sysconfig.get_path("purelib")}
 
 
-def follow(text, folder, environment):
-    """Yields each command that was run."""
+def apply(diff, folder):
+    old, new = (
+        "".join(line[1:] for line in diff.splitlines(keepends=True) if line[0] != other)
+        for other in "+-"
+    )
+    files = [*folder.glob("*.oap"), *folder.rglob("*.yaml")]
+    (file,) = (file for file in files if old in file.read_text())
+    file.write_text(file.read_text().replace(old, new))
+
+
+def follow(page, folder, environment):
+    """Yields the subcommand and the exit status of each `oapc` command."""
 
     def run(*command):
         return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
-    for language, body in BLOCK.findall(text):
+    folder.mkdir()
+    for language, body in BLOCK.findall(page.read_text()):
         if language in FILES:
             (folder / FILES[language]).write_text(body)
         elif language == "diff":
-            old, new = (line[1:] for line in body.splitlines())
-            passport = folder / "passport.oap"
-            assert old in passport.read_text()
-            passport.write_text(passport.read_text().replace(old, new))
+            apply(body, folder)
         elif language == "python":
-            assert run("python", "-c", body).stderr == ""
-        for entry in (
-            re.split(r"^\$ ", body, flags=re.MULTILINE)[1:] if language == "console" else ()
-        ):
-            command, _, shown = entry.partition("\n")
-            if command.startswith("cd "):
-                folder /= command[3:]
+            run("python", "-c", body).check_returncode()
+        for command, shown in COMMAND.findall(body) if language == "console" else ():
+            program, *arguments = shlex.split(command)
+            if program == "cd":
+                folder /= arguments[0]
                 continue
-            result = run(*shlex.split(command))
+            result = run(program, *arguments)
             pattern = ".*".join(map(re.escape, re.split(r"\.\.\.\n?", shown)))
-            assert re.fullmatch(pattern, result.stdout, re.DOTALL), (command, result)
-            assert result.returncode in (0, 1), result
-            yield command
+            assert re.fullmatch(pattern, result.stdout, re.DOTALL), result
+            if program == "oapc":
+                yield f"{arguments[0]} {result.returncode}"
+            else:
+                result.check_returncode()
 
 
 def test_the_readme_and_the_tutorial_are_true(root, tmp_path):
-    environment = install_wheel(root, tmp_path)
-    for page, last in (("README.md", "oapc prove l4"), ("docs/tutorial.md", "oapc prove .")):
-        (folder := tmp_path / (root / page).stem).mkdir()
-        commands = list(follow((root / page).read_text(), folder, environment))
-        assert commands[-1].startswith(last)
-    for command in (["oapc", "conform"], ["oapc", "bench", "--level", "l5", "--html", "page.html"]):
-        subprocess.run(command, cwd=tmp_path, env=environment, check=True, capture_output=True)
+    environment = install(build_wheel(root, tmp_path), tmp_path / "env")
+    readme = follow(root / "README.md", tmp_path / "readme", environment)
+    assert ", ".join(readme) == "bench 0, prove 1"
+    assert ", ".join(follow(root / "docs/tutorial.md", tmp_path / "tutorial", environment)) == (
+        "init 0, check 0, decide 1, decide 0, test 1, test 0, test 1, test 0, prove 1, prove 0, "
+        "test 0, diff 1, prove 1"
+    )
 
 
 def anchors(page):
