@@ -78,7 +78,7 @@ def bind(passport: Passport, pack: Pack, own: Pack | None = None) -> Policy:
     limits = resolve_limits(passport.document, pack)
     is_granted = set(pack.capabilities) <= set(passport.capabilities)
     found = warnings_of(check_limits(limits, pack, own)) if is_granted else ()
-    return Policy(passport, pack, limits.values, limits.nested, warnings=found)
+    return Policy(passport, pack, limits.values, limits.nested, warnings=pack.warnings + found)
 
 
 @dataclass
@@ -245,4 +245,4 @@ class Loader:
             passport.capabilities[0], STANDARD_PACKS.keys() - passport.capabilities, 0.9
         )
         help = f"did you mean `{meant}`?" if meant else "choose one with --pack"
-        raise passport.document.error(("capabilities", 0), message, help)
+        raise passport.document.error(("capabilities", 0, "id"), message, help)

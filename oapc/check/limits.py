@@ -68,10 +68,23 @@ def check_limits(limits: Limits, pack: Pack, own: Pack | None) -> Iterator[Diagn
         if pack.limits.by_name[name].type.kind is Kind.ANY:
             yield from _truth_words(name, limits)
     yield from _misplaced(limits, pack)
+    if own and pack.imported:
+        yield from _mistyped(limits, pack, own)
     undeclared = names_read(pack.rules, Root("context")) - pack.context.by_name.keys()
     for name in sorted(undeclared & {*limits.granted, *pack.limits_listed} - pack.limits_read):
         message = f"{pack.id} would take the limit `{name}` from the request"
         yield Diagnostic(message, limits.span((name,)), f"write `limits.{name}` in its rule")
+
+
+def _mistyped(limits: Limits, pack: Pack, own: Pack) -> Iterator[Diagnostic]:
+    """OAP's packs give limits no types, so those of the passport's own pack stand in."""
+    read = {name: limits.values[name] for name in pack.limits_read & limits.values.keys()}
+    for violation in violations(own.limits, read):
+        if violation.problem == "invalid":
+            found = _diagnostic(violation, read, limits.span(violation.path))
+            # An item of the wrong type matches nothing, and so a blocklist would not block it.
+            is_item = isinstance(violation.path[-1], int)
+            yield found if is_item else warning("oap-schema", found.message, found.span)
 
 
 def _misplaced(limits: Limits, pack: Pack) -> Iterator[Diagnostic]:

@@ -171,7 +171,10 @@ def _structural_errors(document: Document) -> Iterator[Diagnostic]:
         yield Diagnostic(f"{violation}{found}", document.span(*violation.path))
     # Passing over a misspelt `required_context` would drop all of its checks.
     for key in document.data.keys() - _PACK.by_name.keys():
-        if match := closest(key, _PACK.by_name.keys() - document.data.keys(), 0.9):
+        if key in ("extends", "rules"):
+            help = "only `evaluation_rules` decide. A pack in the language can extend another"
+            yield Diagnostic(f"an OAP pack has no `{key}`", document.span(key), help)
+        elif match := closest(key, _PACK.by_name.keys() - document.data.keys(), 0.9):
             yield Diagnostic(f"unknown key `{key}`", document.span(key), f"did you mean `{match}`?")
 
 
@@ -201,6 +204,12 @@ class _RuleImporter:
 
     def rule(self, entry: dict[str, Any], path: KeyPath) -> Rule:
         name, code = entry["name"], entry["deny_code"]
+        for key in entry:
+            if key not in _RULE.by_name and not key.startswith("x-"):
+                message = f"rule `{name}`: `{key}` is not enforced"
+                self.diagnostics.append(
+                    warning("not-enforced", message, self.document.span(*path, key))
+                )
         try:
             if code == ALLOWED.code:
                 raise error(f"`{code}` cannot be the code of a denial")

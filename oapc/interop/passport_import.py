@@ -104,6 +104,10 @@ def _errors(document: Document) -> Iterator[Diagnostic]:
     if not isinstance(document.data, dict):
         yield Diagnostic("a passport must be an object", document.span())
         return
+    if document.data.keys().isdisjoint(_ESSENTIAL.by_name):
+        help = "a passport has `capabilities` and `limits`, and a pack `evaluation_rules`"
+        yield Diagnostic("this is neither a passport nor a pack", document.span(), help)
+        return
     data = {
         key: value for key, value in document.data.items() if (key, value) != ("expires_at", None)
     }

@@ -116,6 +116,11 @@ def test_a_near_miss_is_a_warning_where_a_validator_could_read_it(load):
     assert "did you mean `allowed_methods`?" in str(warning)
 
 
+def test_a_rules_unknown_key_is_a_warning(load):
+    (warning,) = load(rule={"effect": "deny", "x-note": ""}).warnings
+    assert "`effect` is not enforced" in warning.message
+
+
 def test_the_text_no_is_not_taken_for_true(load):
     with pytest.raises(oapc.OapcError, match="a rule reads as true"):
         load("limits.allow_pii", {"allow_pii": "no"})
@@ -151,6 +156,7 @@ def test_schema_keywords_are_enforced(load, schema, good, bad):
         ({"required_context": {"requried": []}}, "did you mean `required`"),
         ({"rule": {"validator": "check"}}, "`validator` would never run"),
         ({"condition": "a < 1 && a > 0"}, 'needs "type": "expression"'),
+        ({"extends": "finance.payment.charge.v1"}, "has no `extends`"),
         ({"min_assurance": "L9"}, "`min_assurance` must be one of"),
         ({"condition": "a <= <"}, r"rule `r`: unexpected `<` \(at character 6\)"),
         ({"rule": {"deny_code": ALLOW}}, "cannot be the code of a denial"),

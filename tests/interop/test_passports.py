@@ -177,6 +177,19 @@ def test_what_restricts_nothing_or_another_grant_is_accepted(write):
     assert oapc.load(write("p.json", passport), "finance.payment.charge.v1").warnings == ()
 
 
+def test_the_standard_packs_types_stand_in_under_the_public_pack(write, shared):
+    pack = shared / "oap/packs/finance.payment.charge.v1"
+    policy = oapc.load(write("p.json", charge_passport({"allowed_merchant_ids": ""})), pack)
+    assert any("must be a list" in found.message for found in policy.warnings)
+    with pytest.raises(oapc.OapcError, match="must be a string, found 7995"):
+        oapc.load(write("p.json", charge_passport({"blocked_categories": [7995]})), pack)
+
+
+def test_a_request_given_as_the_passport_gets_one_message(run, write):
+    result = run("decide", write("request.json", {"amount": 1}), "-")
+    assert (result.status, result.err.count("error:")) == (2, 1)
+
+
 def test_expiry_is_enforced_even_beside_never_expires(write):
     passport = charge_passport(expires_at="2020-01-01T00:00:00+02:00", never_expires=True)
     assert oapc.load(write("p.json", passport)).decide({}).code == "oap.passport_suspended"
