@@ -29,6 +29,11 @@ def _valid_pattern(text: str) -> str:
     return text
 
 
+def _valid_currency(code: str) -> str:
+    to_minor_units(0, code)
+    return code
+
+
 def _any_or_list(value: object) -> object:
     if value != "any" and not (isinstance(value, list) and all(type(r) is str for r in value)):
         raise ValueError("should be `any`, or a list of strings (put account numbers in quotes)")
@@ -40,7 +45,7 @@ ContextTemplate = Annotated[dict[str, Any], AfterValidator(_valid_binding)]
 
 
 class Bank(FileModel):
-    currency: str = "USD"
+    currency: Annotated[str, AfterValidator(_valid_currency)] = "USD"
     balance: Amount | None = None
     """The opening balance in major units. Without one the account never runs out."""
 

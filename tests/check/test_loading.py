@@ -51,3 +51,8 @@ def test_loading_and_deciding_import_no_heavy_library():
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     heavy = {"z3", "numpy", "typer", "pydantic", "openai", "mcp", "jsonschema", "rich", "re2"}
     assert loaded & {"oapc", *heavy} == {"oapc"}
+
+
+def test_a_levels_unknown_currency_is_reported_on_its_line(run, write, root):
+    text = (root / "levels/l1/level.yaml").read_text().replace("currency: USD", "currency: usd", 1)
+    assert '`bank.currency`: "usd" is not' in run("check", write("level.yaml", text)).err
