@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Callable
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from oapc.cli.common import Exit, PackOption, PassportArgument, tell, tell_warnings
+from oapc.cli.common import Exit, Format, PackOption, PassportArgument, tell, tell_warnings
 from oapc.diagnostics import error, printable
 from oapc.enforce.guard import Guard
 from oapc.engine.explain import entry_text, explain
@@ -18,11 +17,6 @@ from oapc.files.data import read_requests
 from oapc.loader import Loader
 from oapc.model.decision import Decision, decision_json
 from oapc.model.state import History
-
-
-class Format(StrEnum):
-    JSON = "json"
-    TEXT = "text"
 
 
 class _ExplainingGuard(Guard):

@@ -4,21 +4,15 @@ import json
 import math
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from oapc.cli.common import print_json
+from oapc.cli.common import Format, print_json
 from oapc.diagnostics import error, printable, suggest
 from oapc.enforce.statement import read_statement
 from oapc.model.money import EXPONENTS, format_money
-
-
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
 
 
 def command(

@@ -7,8 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from oapc.cli.common import Exit
-from oapc.cli.decide import Format
+from oapc.cli.common import Exit, Format
 from oapc.diagnostics import error, printable
 from oapc.files.data import read_requests
 from oapc.files.json_text import parse_json_values

@@ -103,6 +103,8 @@ class Database:
                 time.sleep(_POLL_SECONDS / 10)
 
     def _open(self) -> sqlite3.Connection:
+        if is_read_only(self.path):  # SQLite would leave log files beside it that nobody can write.
+            raise ValueError("the file or its folder is read-only")
         with ExitStack() as on_failure:
             connection = connect(self.path, "rwc")
             on_failure.callback(connection.close)
@@ -133,6 +135,12 @@ class Database:
 def connect(path: Path, mode: str, wait: float = _POLL_SECONDS) -> sqlite3.Connection:
     uri = f"{path.absolute().as_uri()}?mode={mode}"
     return sqlite3.connect(uri, wait, isolation_level=None, check_same_thread=False, uri=True)
+
+
+def is_read_only(path: Path) -> bool:
+    return any(
+        each.exists() and not os.access(each, os.W_OK) for each in (path, path.resolve().parent)
+    )
 
 
 def is_empty(connection: sqlite3.Connection, path: Path) -> bool:

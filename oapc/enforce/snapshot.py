@@ -21,7 +21,7 @@ def snapshot(value: Any, depth: int = 1) -> Any:
         for key, item in copy.items():
             if type(key) is not str:
                 raise ValueError("a key that is not a string")
-            if type(item) is not str:
+            if type(item) is not str and not (type(item) is int and abs(item) < _TOO_LARGE):
                 copy[key] = snapshot(item, depth + 1)
         return copy
     if kind is int:

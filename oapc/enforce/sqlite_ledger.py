@@ -18,8 +18,8 @@ from oapc.enforce.ledger import Call, Clock, Decide, Release
 from oapc.model.decision import ALLOWED, Decision
 from oapc.model.state import DAY_SECONDS, Booking, Counter, Key
 
-_SWEEP_EVERY_DECISIONS = 32
-_SWEEP_ROWS = 512
+_SWEEP_EVERY_DECISIONS = 128
+_SWEEP_ROWS = 1024
 _LATEST = """
 SELECT (SELECT time FROM decisions ORDER BY id DESC LIMIT 1), (SELECT max(id) FROM counters)
 """

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from oapc.diagnostics import error
-from oapc.enforce.database import FAULTS, WAIT_SECONDS, connect, is_empty
+from oapc.enforce.database import FAULTS, WAIT_SECONDS, connect, is_empty, is_read_only
 from oapc.enforce.ledger import Account
 from oapc.enforce.sqlite_ledger import balances, counters, ledger_state
 from oapc.model.decision import ALLOWED, Decision, decision_json
@@ -99,8 +99,12 @@ class Statement:
 @contextmanager
 def read_statement(path: Path, passport: str | None, since: float) -> Iterator[Statement]:
     path.stat()  # Says that the file is missing more plainly than SQLite does.
+    # With no log beside it the file is whole, and SQLite need not make one to read it.
+    is_sealed = is_read_only(path) and not Path(f"{path.resolve()}-wal").exists()
     try:
-        with closing(connect(path, "rw", WAIT_SECONDS)) as connection:
+        with closing(
+            connect(path, "ro&immutable=1" if is_sealed else "rw", WAIT_SECONDS)
+        ) as connection:
             connection.execute("PRAGMA query_only = ON")  # Mode "ro" would leave WAL files behind.
             connection.execute("BEGIN")
             if is_empty(connection, path):

@@ -1,10 +1,11 @@
+import os
 import sqlite3
 from contextlib import closing
 
 import pytest
 
 import oapc
-from oapc.enforce import database
+from oapc.enforce import database, sqlite_ledger
 from oapc.loader import Loader
 
 
@@ -65,13 +66,15 @@ def test_a_shadow_guard_does_not_spend_the_real_cap(policy, ledger, charge):
         assert shadow.authorize(request).code == real.authorize(request).code == "oap.allowed"
 
 
-def test_expired_bookings_are_pruned_and_live_ones_kept(policy, ledger, charge, clock):
+def test_expired_bookings_are_pruned_and_live_ones_kept(policy, ledger, charge, clock, monkeypatch):
+    monkeypatch.setattr(sqlite_ledger, "_SWEEP_EVERY_DECISIONS", 2)
+    monkeypatch.setattr(sqlite_ledger, "_SWEEP_ROWS", 80)
     guard = oapc.Guard(policy, ledger, clock=clock)
-    assert all(guard.authorize(charge(1)) for _ in range(600))
+    assert all(guard.authorize(charge(1)) for _ in range(120))
     clock.now += 2 * 86_400
-    assert all(guard.authorize(charge(1)) for _ in range(128))
-    assert query(ledger, "SELECT count(*) FROM bookings") == [(128 + 1,)]
-    assert query(ledger, "SELECT count(*) FROM decisions") == [(728,)]
+    assert all(guard.authorize(charge(1)) for _ in range(8))
+    assert query(ledger, "SELECT count(*) FROM bookings") == [(8 + 1,)]
+    assert query(ledger, "SELECT count(*) FROM decisions") == [(128,)]
 
 
 def test_a_locked_ledger_denies_and_keeps_reservations(policy, ledger, charge, monkeypatch):
@@ -114,6 +117,13 @@ def test_a_file_that_is_no_usable_ledger_denies_and_is_left_alone(
     before = ledger.read_bytes()
     assert_unusable(oapc.Guard(policy, ledger).authorize(charge()), cause)
     assert ledger.read_bytes() == before
+
+
+def test_a_read_only_ledger_denies_and_can_be_read(run, policy, ledger, charge, monkeypatch):
+    assert oapc.Guard(policy, ledger).authorize(charge())
+    monkeypatch.setattr(os, "access", lambda _, mode: mode != os.W_OK)  # Modes do not stop root.
+    assert_unusable(oapc.Guard(policy, ledger).authorize(charge()), "read-only")
+    assert "100.00 USD" in run("ledger", ledger).out
 
 
 def test_another_programs_database_is_left_alone(policy, ledger, charge):
