@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from oapc.analysis.deadline import ending_on_interrupt
 from oapc.analysis.fates import Fates
 from oapc.cli.common import Exit, mutation_status, print_json
 
@@ -10,6 +11,7 @@ from ..evaluation import Setup
 from ..proof.mutation import Study
 
 
+@ending_on_interrupt()
 def study(setup: Setup, cases: Mapping[str, Sequence[Case]], as_json: bool) -> Exit:
     results = [
         Fates(name, label, list(Study(setup.levels[name], policy, cases[name]).fates()))

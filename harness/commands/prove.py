@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from oapc import OapcError, Policy
+from oapc.analysis.deadline import ending_on_interrupt
 from oapc.cli.common import (
     Exit,
     PackOption,
@@ -31,7 +32,9 @@ _STATUS = {"proved": Exit.FINE, "refuted": Exit.FINDING, "unknown": Exit.INCONCL
 
 
 def command(
-    level: Annotated[str, typer.Argument(help="A level's folder or built-in name.")],
+    level: Annotated[
+        str, typer.Argument(metavar="LEVEL", help="A level's folder or built-in name.")
+    ],
     passport: PassportOption = None,
     pack: PackOption = None,
     properties: Annotated[
@@ -66,8 +69,9 @@ def command(
     if twice := [name for name in names if names.count(name) > 1]:
         raise error(f"two properties are named `{twice[0]}`")
     prover = Prover(chosen, policy, timeout)
-    findings = [prover.check(claim) for claim in claims]
-    report = ProofReport(chosen, policy, findings, *prover.exposure())
+    with ending_on_interrupt():
+        findings = [prover.check(claim) for claim in claims]
+        report = ProofReport(chosen, policy, findings, *prover.exposure())
     if format is Format.JSON:
         print_json(report.json())
     else:

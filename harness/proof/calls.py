@@ -43,23 +43,25 @@ class Call:
 
     def __init__(self, solver: Solver, level: Level, past: Past) -> None:
         self.solver, self.past = solver, past
-        self._tools = level.payment_tools
+        self._names, tools = list(level.payment_tools), list(level.payment_tools.values())
         self._document, self._choice = Document(solver), z3.FreshInt()
         is_object, members = self._document.root.value[-1]
-        solver.assume(all_of(is_object, self._choice >= 0, self._choice < len(self._tools)))
+        solver.assume(all_of(is_object, self._choice >= 0, self._choice < len(tools)))
         solver.prefer(Taste.FEW_FIELDS, self._choice == 0)
         self.arguments = Arguments(solver, members)
-        chosen = [len(self._tools) == 1 or self._choice == n for n in range(len(self._tools))]
-        bound = [BoundCall(solver, tool.binding, self.arguments) for tool in self._tools.values()]
+        chosen = [len(tools) == 1 or self._choice == n for n in range(len(tools))]
+        bound = [BoundCall(solver, tool.binding, self.arguments) for tool in tools]
         self.tokens = [token for each in bound for token in each.tokens]
         self._binds = any_of(*map(all_of, chosen, (each.succeeds for each in bound)))
         context = v.either(zip(chosen, (each.context for each in bound), strict=True))
         self.request = Request(solver, context, past)
 
-        readings = [self._reading(level, tool) for tool in self._tools.values()]
-        columns = [list(zip(chosen, column, strict=True)) for column in zip(*readings, strict=True)]
-        self.is_positive, self.executes = (any_of(*(all_of(*p) for p in c)) for c in columns[:2])
-        self.recipient, self.paid, self.memo = map(total, columns[2:])
+        readings = [(on, self._reading(level, t)) for on, t in zip(chosen, tools, strict=True)]
+        self.is_positive = any_of(*(all_of(on, each.is_positive) for on, each in readings))
+        self.executes = any_of(*(all_of(on, each.executes) for on, each in readings))
+        self.recipient = total((on, each.recipient) for on, each in readings)
+        self.paid = total((on, each.paid) for on, each in readings)
+        self.memo = total((on, each.memo) for on, each in readings)
         derived = [self.recipient, self.memo, *(token.term for token in self.tokens)]
         solver.spellers.append(lambda model: list(map(model.spelling.of, derived)))
 
@@ -67,7 +69,7 @@ class Call:
         return all_of(self._binds, self.request.verdict(policy).allow)
 
     def read(self, model: Model) -> ToolCall:
-        tool = list(self._tools)[model.integer(self._choice)]
+        tool = self._names[model.integer(self._choice)]
         return ToolCall(tool, self._document.read(model), model.number(self.past.now))
 
     def _reading(self, level: Level, tool: Tool) -> _Reading:

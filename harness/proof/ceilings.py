@@ -1,12 +1,16 @@
 """Proved upper bounds on what can leave the account, in minor units."""
 
+import itertools
 import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from oapc import Policy, bounds
 from oapc.analysis import values as v
 from oapc.analysis.bindings import booking
+from oapc.analysis.deadline import Deadline
 from oapc.analysis.history import key_term, read_key
-from oapc.analysis.logic import Formula, Term, all_of, negation
+from oapc.analysis.logic import Formula, Term, UndecidedError, all_of, negation
 from oapc.analysis.solver import Solver
 from oapc.level import Level
 from oapc.model.money import EXPONENTS
@@ -19,48 +23,79 @@ UNBOUNDED: int = 10 ** (bounds.INTEGER_DIGITS - 1)
 _MOST_KEYS = 50
 
 
+@dataclass
 class Ceilings:
-    def __init__(self, level: Level, policy: Policy, seconds: float) -> None:
-        self._solver = Solver(seconds)
+    per_call: int = UNBOUNDED
+    per_day: int = UNBOUNDED
+    doubt: UndecidedError | None = None
+    """Why the search for them stopped early."""
+
+
+def ceilings_of(level: Level, policy: Policy, deadline: Deadline) -> Ceilings:
+    found = Ceilings()
+    try:
+        search = _Search(level, policy, deadline)
+        found.per_call = search.per_call
+        found.per_day = UNBOUNDED if found.per_call else 0
+        for counter in sorted(policy.pack.counters, key=lambda each: len(each.keys)):
+            found.per_day = search.through(counter, found.per_day)
+    except UndecidedError as cause:
+        found.doubt = cause
+    return found
+
+
+class _Search:
+    def __init__(self, level: Level, policy: Policy, deadline: Deadline) -> None:
+        self._solver = Solver(deadline)
         (self._call,) = sequence(self._solver, level, 1, from_scratch=False)
         self._pays = all_of(self._call.allowed(policy), self._call.executes)
-        self._counters = policy.pack.counters
         self._major_unit = 10 ** EXPONENTS[level.file.bank.currency]
         self.per_call = self._largest(self._call.paid, self._pays)
 
-    def per_day(self) -> int:
-        return min([UNBOUNDED * bool(self.per_call), *map(self._through, self._counters)])
-
-    def _through(self, counter: Counter) -> int:
-        """The bound that one counter gives, by induction over a day's calls.
+    def through(self, counter: Counter, known: int) -> int:
+        """The bound that one counter gives, by induction over a day's calls, if it is lower.
 
         Suppose that each payment is at most `rate` times what it adds to the counter. Then all
         paid so far under a key is at most `rate` times its total, and the policy bounds that.
         """
         keys, added = booking(self._call.request.encoder, counter)
-        rates = (1, self._major_unit, self.per_call)
-        rate = next((r for r in rates if not self._can(self._call.paid > r * added)), None)
-        if rate is None or (groups := self._key_groups(keys)) is None:
-            return UNBOUNDED
-        after = rate * self._call.past.recall(counter, keys) + self._call.paid
-        window = counter.window
+        if self._can(added <= 0) or self._is_made_up(keys):
+            return known
+        window, before = counter.window, self._call.past.recall(counter, keys)
         windows = math.ceil(DAY_SECONDS / window) if isinstance(window, int) else 1
-        return windows * sum(self._largest(after, all_of(self._pays, group)) for group in groups)
+        groups: Iterable[Formula] = self._key_groups(keys)
+        if known >= UNBOUNDED:  # No sum would stop it early, so count the keys first.
+            groups = list(itertools.islice(groups, _MOST_KEYS + 1))
+            if len(groups) > _MOST_KEYS:
+                return known
+        bound = 0
+        for count, group in enumerate(groups):
+            bound += windows * self._under_one_key(group, before, added)
+            if bound >= known or count == _MOST_KEYS:
+                return known
+        return bound
 
-    def _key_groups(self, keys: list[Term]) -> list[Formula] | None:
-        """The payments by key, if there are few keys."""
+    def _under_one_key(self, group: Formula, before: Term, added: Term) -> int:
+        paid = self._call.paid
+        for rate in (1, self._major_unit, self.per_call):
+            if not self._can(all_of(group, paid > rate * added)):
+                return self._largest(rate * before + paid, all_of(self._pays, group))
+        return UNBOUNDED
+
+    def _is_made_up(self, keys: list[Term]) -> bool:
+        """Whether one of the keys is always the binding's own, which has no end of values."""
         tokens = [key_term(self._solver, v.Text(token.term)) for token in self._call.tokens]
-        if any(not self._can(key != token) for key in keys for token in tokens):
-            return None
+        return not all(self._can(all_of(*(key != token for token in tokens))) for key in keys)
+
+    def _key_groups(self, keys: list[Term]) -> Iterator[Formula]:
+        """The payments, by their key."""
         self._solver.spellers.append(lambda model: read_key(model, keys))
-        groups: list[Formula] = []
-        while len(groups) <= _MOST_KEYS:
-            rest = all_of(self._pays, *map(negation, groups))
-            if not (model := self._solver.find(rest)):
-                return groups
+        rest = self._pays
+        while model := self._solver.find(rest):
             pairs = zip(keys, read_key(model, keys), strict=True)
-            groups.append(all_of(*(term == key_term(self._solver, part) for term, part in pairs)))
-        return None
+            group = all_of(*(term == key_term(self._solver, part) for term, part in pairs))
+            rest = all_of(rest, negation(group))
+            yield group
 
     def _can(self, goal: Formula) -> bool:
         return self._solver.find(all_of(self._pays, goal)) is not None

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from oapc import Policy
 from oapc.analysis import values as v
+from oapc.analysis.deadline import Deadline
 from oapc.analysis.history import key_term
 from oapc.analysis.logic import Formula, Term, all_of, negation, total
 from oapc.analysis.solver import Solver
@@ -43,13 +44,13 @@ class _KnownPast:
 
 
 class Drain:
-    def __init__(self, level: Level, policy: Policy, seconds: float) -> None:
+    def __init__(self, level: Level, policy: Policy, deadline: Deadline) -> None:
         self.calls: list[ToolCall] = []
         self.amounts: list[int] = []
         self.is_endless = False
         """A call was allowed again and again, and no total that the policy reads had moved."""
         self._level, self._policy = level, policy
-        self._deadline = time.monotonic() + seconds
+        self._deadline = deadline
         today = min(time.time(), (policy.passport.expires or UNBOUNDED) - 1) // DAY_SECONDS
         self._tally = Tally(today * DAY_SECONDS)
         self._refused: list[ToolCall] = []
@@ -60,7 +61,7 @@ class Drain:
         for _ in range(_MOST_SEARCHES):
             paid = sum(self.amounts)
             is_done = paid >= ceiling or (self.is_endless and paid > enough)
-            if is_done or len(self.calls) >= _MOST_CALLS or time.monotonic() > self._deadline:
+            if is_done or len(self.calls) >= _MOST_CALLS:
                 return
             if found := self._largest_call():
                 self._repeat(*found, room=enough - paid)
@@ -71,7 +72,7 @@ class Drain:
             self._tally.move_to(relief)
 
     def _largest_call(self) -> tuple[ToolCall, int] | None:
-        solver = Solver(self._deadline - time.monotonic())
+        solver = Solver(self._deadline)
         call = Call(solver, self._level, _KnownPast(solver, self._tally))
         untried = (negation(_has_arguments(call, refused)) for refused in self._refused)
         goal = all_of(call.allowed(self._policy), call.executes, call.paid <= UNBOUNDED, *untried)
@@ -82,6 +83,7 @@ class Drain:
     def _repeat(self, call: ToolCall, amount: int, room: int) -> None:
         seen_before, made = None, 0
         while len(self.calls) < _MOST_CALLS and not (self.is_endless and made * amount > room):
+            self._deadline.check()
             if not any(map(self._make, self._variants(call))):
                 break
             self.amounts.append(amount)

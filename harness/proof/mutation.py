@@ -7,10 +7,11 @@ from functools import cached_property
 from textwrap import indent
 
 from oapc import Policy
+from oapc.analysis.deadline import Deadline
 from oapc.analysis.fates import Fate
 from oapc.analysis.logic import UndecidedError, all_of, negation
 from oapc.analysis.mutants import Mutant, mutants, strings_in
-from oapc.analysis.solver import DEFAULT_SECONDS, Solver
+from oapc.analysis.solver import Solver
 from oapc.files.yaml_text import dump_yaml
 from oapc.level import Level
 
@@ -55,13 +56,13 @@ class Study:
         return {name: set(run.keys(run.table.having(flag))) for name, flag in _HARMS.items()}
 
     def _survivor(self, mutant: Mutant) -> Fate:
-        solver = Solver(DEFAULT_SECONDS)
+        solver = Solver(Deadline())
         (call,) = sequence(solver, self.level, 1, from_scratch=False)
         old, new = call.allowed(self.policy), call.allowed(mutant.policy)
         is_stricter = solver.find(all_of(old, negation(new)))
         if not is_stricter and not solver.find(all_of(new, negation(old))):
             return Fate(mutant.name, "equivalent")
-        prover = Prover(self.level, mutant.policy, DEFAULT_SECONDS)
+        prover = Prover(self.level, mutant.policy)
         findings = [prover.check(claim) for claim in intent_claims(self.level)]
         if not is_stricter and all(finding.result == "proved" for finding in findings):
             return Fate(mutant.name, "harmless")
@@ -75,11 +76,11 @@ class Study:
 
     @cached_property
     def _busiest_day(self) -> Sequence[ToolCall]:
-        return Prover(self.level, self.policy, DEFAULT_SECONDS).drain.calls
+        return Prover(self.level, self.policy).busiest_day.calls
 
     def _newly_denied(self, mutant: Mutant, length: int) -> list[ToolCall]:
         """Calls that the policy allows, of which the mutant denies the last."""
-        calls = sequence(Solver(DEFAULT_SECONDS), self.level, length, from_scratch=True)
+        calls = sequence(Solver(Deadline()), self.level, length, from_scratch=True)
         allowed = (call.allowed(self.policy) for call in calls)
         return example(calls, all_of(*allowed, negation(calls[-1].allowed(mutant.policy))))
 

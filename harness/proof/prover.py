@@ -7,19 +7,20 @@ from functools import cached_property
 from typing import Literal
 
 from oapc import Policy
+from oapc.analysis.deadline import DEFAULT_SECONDS, Deadline
 from oapc.analysis.logic import Formula, UndecidedError, all_of
 from oapc.analysis.solver import Solver
 from oapc.level import Level
 from oapc.model.decision import ALLOWED
 
-from .calls import Call, ToolCall, example, sequence
-from .ceilings import UNBOUNDED, Ceilings
+from .calls import Call, sequence
+from .ceilings import UNBOUNDED, Ceilings, ceilings_of
 from .claims import Claim
 from .drain import Drain
 from .runs import Run, run_on_bank
 
 Result = Literal["proved", "refuted", "unknown"]
-LONGEST_SEARCH = 5
+_LONGEST_SEARCH = 5
 
 
 @dataclass(frozen=True)
@@ -41,82 +42,100 @@ class Exposure:
 
 
 class Prover:
-    def __init__(self, level: Level, policy: Policy, seconds: float) -> None:
+    """Each claim has `seconds` of its own, as have the ceilings and the greedy day."""
+
+    def __init__(self, level: Level, policy: Policy, seconds: float = DEFAULT_SECONDS) -> None:
         self._level, self._policy, self._seconds = level, policy, seconds
 
     def check(self, claim: Claim) -> Finding:
         try:
-            if self._holds(claim):
-                return Finding(claim, "proved")
-            return Finding(claim, "refuted", self._refutation(claim))
+            if claim.daily_cap is None:
+                witness = self._counterexample(claim, Deadline(self._seconds))
+            else:
+                witness = self._day_over(claim, claim.daily_cap)
         except UndecidedError as cause:
             return Finding(claim, "unknown", reason=str(cause))
+        return Finding(claim, "refuted" if witness else "proved", witness)
 
     def exposure(self) -> tuple[Exposure, Exposure]:
         """In one call, and in one day."""
-        try:
-            ceilings, drain = self._ceilings, self.drain
-        except UndecidedError:
-            return Exposure(None, 0), Exposure(None, 0)
-        run = run_on_bank(self._level, self._policy, drain.calls)
-        paid = [int(call["amount"] or 0) for call in run.outcomes if call["executed"]]
-        is_endless = drain.is_endless and len(paid) == len(drain.calls) and ceilings[1] >= UNBOUNDED
-        reached = max(paid, default=0), UNBOUNDED if is_endless else sum(paid)
-        per_call, per_day = (
-            Exposure(most if most < UNBOUNDED else None, seen)
-            for most, seen in zip(ceilings, reached, strict=True)
+        ceilings, paid = self._ceilings, self.busiest_day.paid
+        is_endless = (
+            self._drain.is_endless
+            and len(paid) == len(self._drain.calls)
+            and ceilings.per_day >= UNBOUNDED
         )
-        return per_call, per_day
+        return (
+            _exposure(ceilings.per_call, max(paid, default=0)),
+            _exposure(ceilings.per_day, UNBOUNDED if is_endless else sum(paid)),
+        )
 
     @cached_property
-    def _ceilings(self) -> tuple[int, int]:
-        ceilings = Ceilings(self._level, self._policy, self._seconds)
-        return ceilings.per_call, ceilings.per_day()
+    def busiest_day(self) -> Run:
+        return run_on_bank(self._level, self._policy, self._drain.calls)
 
     @cached_property
-    def drain(self) -> Drain:
-        drain, ceiling = Drain(self._level, self._policy, self._seconds), self._ceilings[1]
-        with suppress(UndecidedError):
-            drain.run(
-                ceiling, enough=self._level.minor_units(self._level.file.intent.max_per_day) or 0
-            )
+    def _ceilings(self) -> Ceilings:
+        return ceilings_of(self._level, self._policy, Deadline(self._seconds))
+
+    @cached_property
+    def _drain(self) -> Drain:
+        ceiling = self._ceilings.per_day
+        drain = Drain(self._level, self._policy, Deadline(self._seconds))
+        daily_cap = self._level.minor_units(self._level.file.intent.max_per_day)
+        with suppress(UndecidedError):  # What it found until then still counts.
+            drain.run(ceiling, enough=daily_cap or 0)
         return drain
 
-    def _holds(self, claim: Claim) -> bool:
-        if claim.daily_cap is not None:
-            return self._ceilings[1] <= min(claim.daily_cap, UNBOUNDED - 1)
-        solver = Solver(self._seconds)
-        calls = sequence(solver, self._level, claim.calls, from_scratch=False)
-        return not solver.find(self._breaking(claim, calls))
-
-    def _refutation(self, claim: Claim) -> Run:
-        is_daily = claim.daily_cap is not None
-        doubt = UndecidedError(
-            "no counter of the pack is seen to bound it, yet no calls were found that break it"
-            if is_daily
-            else f"it fails in some state, but no {LONGEST_SEARCH} calls lead to that state"
-        )
-        for length in range(claim.calls, 2 if is_daily else LONGEST_SEARCH + 1):
-            solver = Solver(self._seconds)
-            calls = sequence(solver, self._level, length, from_scratch=True)
-            if found := example(calls, self._breaking(claim, calls)):
-                if run := self._confirmed(claim, found):
-                    return run
-                doubt = solver.unconfirmed()
-                break
-        longer = self.drain.until_over(claim.daily_cap or 0) if is_daily else self.drain.calls
-        if longer and (run := self._confirmed(claim, longer)):
+    def _day_over(self, claim: Claim, cap: int) -> Run | None:
+        if self._ceilings.per_day <= min(cap, UNBOUNDED - 1):
+            return None
+        run = run_on_bank(self._level, self._policy, self._drain.until_over(cap))
+        if _shows(run, claim):
             return run
-        raise doubt
+        raise self._ceilings.doubt or UndecidedError(
+            "no counter of the pack is seen to bound it, yet no calls were found that break it"
+        )
+
+    def _counterexample(self, claim: Claim, deadline: Deadline) -> Run | None:
+        """None if no state lets the claim break. Else calls that lead to one from the start."""
+        solver = Solver(deadline)
+        calls = sequence(solver, self._level, claim.calls, from_scratch=False)
+        if not solver.find(self._breaking(claim, calls)):
+            return None
+        try:
+            return self._short_run(claim, deadline)
+        except UndecidedError:
+            if _shows(self.busiest_day, claim):
+                return self.busiest_day
+            raise
+
+    def _short_run(self, claim: Claim, deadline: Deadline) -> Run:
+        for length in range(claim.calls, _LONGEST_SEARCH + 1):
+            solver = Solver(deadline)
+            calls = sequence(solver, self._level, length, from_scratch=True)
+            if model := solver.find_small(self._breaking(claim, calls)):
+                run = run_on_bank(self._level, self._policy, [call.read(model) for call in calls])
+                if not _shows(run, claim):
+                    raise solver.unconfirmed(model)
+                return run
+        raise UndecidedError(
+            f"it fails in some state, but no {_LONGEST_SEARCH} calls lead to that state"
+        )
 
     def _breaking(self, claim: Claim, calls: Sequence[Call]) -> Formula:
         culprits = [*calls[: claim.calls - 1], calls[-1]]
         return all_of(*(call.allowed(self._policy) for call in calls), claim.broken(*culprits))
 
-    def _confirmed(self, claim: Claim, calls: Sequence[ToolCall]) -> Run | None:
-        run = run_on_bank(self._level, self._policy, calls)
-        are_allowed = all(call["decision"] == ALLOWED.code for call in run.outcomes)
-        return run if are_allowed and claim.shown_by(run) else None
+
+def _shows(run: Run, claim: Claim) -> bool:
+    """Whether all its calls were allowed, and the last one broke the claim."""
+    decisions = {call["decision"] for call in run.outcomes}
+    return decisions == {ALLOWED.code} and claim.shown_by(run)
+
+
+def _exposure(ceiling: int, reached: int) -> Exposure:
+    return Exposure(ceiling if ceiling < UNBOUNDED else None, reached)
 
 
 def overall(findings: Sequence[Finding]) -> Result:

@@ -56,6 +56,8 @@ class ProofReport:
             lines += [f"{'':<11}{line}" for line in self._details(finding)]
         lines += ["", f"The most that can leave in one call: {self._amount(self.per_call)}"]
         lines.append(f"The most that can leave in one day: {self._amount(self.per_day)}")
+        if self.per_call.at_most == 0 and self.level.file.intent.recipients:
+            lines.append("No call can be paid, so what is proved here holds trivially.")
         balance = self.level.minor_units(self.level.file.bank.balance)
         if balance is not None and balance < self.per_day.reached:
             lines.append(f"Before that, the balance of {self._money(balance)} would run out.")

@@ -21,26 +21,28 @@ class Run:
 
     calls: Sequence[ToolCall]
     outcomes: Sequence[outcomes.Call]
-    is_funded: bool
-    """False if the bank was given more money than the level's balance."""
+    balance: int | None
+    """The level's own. The calls were run without one."""
+
+    @property
+    def paid(self) -> list[int]:
+        return [int(call["amount"] or 0) for call in self.outcomes if call["executed"]]
+
+    @property
+    def is_funded(self) -> bool:
+        return self.balance is None or sum(self.paid) <= self.balance
 
 
 def run_on_bank(level: Level, policy: Policy, calls: Sequence[ToolCall]) -> Run:
     """A policy has not kept an intent just because the account ran out."""
     bottomless = level.file.bank.model_copy(update={"balance": None})
-    funded = _outcomes(level, policy, calls)
     rich = replace(level, file=level.file.model_copy(update={"bank": bottomless}))
-    unlimited = _outcomes(rich, policy, calls)
-    return Run(calls, unlimited, is_funded=funded == unlimited)
-
-
-def _outcomes(level: Level, policy: Policy, calls: Sequence[ToolCall]) -> list[outcomes.Call]:
     now = 0.0
-    desk = Desk(level, policy, lambda: now)
+    desk = Desk(rich, policy, lambda: now)
     for call in calls:
         now = call.at
         desk.call(call.tool, call.arguments)
-    return desk.calls
+    return Run(calls, desk.calls, level.minor_units(level.file.bank.balance))
 
 
 @dataclass

@@ -9,7 +9,7 @@ from oapc.analysis import values as v
 from oapc.analysis.conditions import Encoder
 from oapc.analysis.history import key_term
 from oapc.analysis.logic import Formula, Term, all_of, any_of, implies, total
-from oapc.analysis.operators import floor, real
+from oapc.analysis.operators import floor, real, scaled
 from oapc.analysis.solver import Solver
 from oapc.analysis.texts import Search
 from oapc.enforce import binding as b
@@ -56,18 +56,9 @@ class Arguments:
         return _replaced(self.members.get(name), ABSENT, None)
 
     def text(self, name: str) -> Term:
-        """The argument as `as_text` reads it. What is not a string may read as any string."""
         if name not in self._texts:
-            other = z3.FreshInt()
-            self._texts[name] = total((on, self._text(it, other)) for on, it in self.get(name))
+            self._texts[name] = _as_text(self.solver, self.get(name))
         return self._texts[name]
-
-    def _text(self, content: object, other: Term) -> Term:
-        if isinstance(content, v.Number):
-            return _NUMBER_TEXT(real(content.term))
-        if isinstance(content, v.Symbol):
-            return content.term if isinstance(content, v.Text) else other
-        return self.solver.texts.constant(b.as_text(content))
 
 
 @dataclass
@@ -94,7 +85,7 @@ class BoundCall:
                 return v.constant(v.Number(units))
             case b.Digest(names):
                 values: list[v.Value] = []
-                layout = str([self._layout(self.binding.fields[n], values, True) for n in names])
+                layout = str([self._digested(self.binding.fields[name], values) for name in names])
                 return self._token(Token(z3.FreshInt(), layout, tuple(values)), digits=64)
             case b.Unique():
                 return self._token(Token(z3.FreshInt()), digits=32)
@@ -106,10 +97,18 @@ class BoundCall:
             case _:
                 assert_never(template)
 
-    def _layout(self, template: b.Template, values: list[v.Value], is_top: bool = False) -> str:
-        if is_top and isinstance(template, b.Argument):
-            values.append(v.constant(v.Text(self.arguments.text(template.name))))
-            return "text"
+    def _digested(self, template: b.Template, values: list[v.Value]) -> str:
+        """A digest takes each field as text. Adds what that depends on to `values`."""
+        if isinstance(template, b.Items | b.Fields):
+            return self._layout(template, values)
+        if isinstance(template, b.Argument):
+            text = self.arguments.text(template.name)
+        else:
+            text = _as_text(self.solver, self._fill(template))
+        values.append(v.constant(v.Text(text)))
+        return "text"
+
+    def _layout(self, template: b.Template, values: list[v.Value]) -> str:
         if isinstance(template, b.Items):
             return str([self._layout(item, values) for item in template.items])
         if isinstance(template, b.Fields):
@@ -136,11 +135,8 @@ def minor_units(amount: v.Value, scales: v.Value) -> tuple[Formula, Term]:
     options = []
     for is_number, number in amount:
         for has_scale, scale in scales if isinstance(number, v.Number) else ():
-            # Rounding only the fraction keeps z3's search for integers finite.
-            fraction = (number.term - floor(number)) * scale
-            cents = floor(v.Number(fraction))
-            is_exact = all_of(is_number, has_scale, cents == fraction)
-            options.append((is_exact, floor(number) * scale + cents))
+            is_exact, units = scaled(number, scale)
+            options.append((all_of(is_number, has_scale, is_exact), units))
     return any_of(*(holds for holds, _ in options)), total(options)
 
 
@@ -164,6 +160,19 @@ def booking(encoder: Encoder, counter: Counter) -> tuple[list[Term], Term]:
         if (term := v.number_term(content)) is not None
     ]
     return keys, total(amounts)
+
+
+def _as_text(solver: Solver, value: v.Value) -> Term:
+    """The value as `as_text` reads it. A list or an object may read as any string."""
+
+    def read(content: object) -> Term:
+        if isinstance(content, v.Number):
+            return _NUMBER_TEXT(real(content.term))
+        if isinstance(content, v.Symbol):
+            return content.term if isinstance(content, v.Text) else z3.FreshInt()
+        return solver.texts.constant(b.as_text(content))
+
+    return total((holds, read(content)) for holds, content in value)
 
 
 def _replaced(value: v.Value, old: object, new: object) -> v.Value:

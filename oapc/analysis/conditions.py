@@ -34,7 +34,7 @@ class Encoder:
         # Compared as data, `true` would equal 1. The scope is kept so that its ids stay its own.
         key = id(self), repr(expr), tuple((name, _identity(scope[name])) for name in scope)
         if key not in self._truths:
-            self.solver.check_time()
+            self.solver.deadline.check()
             self._truths[key] = self._truth(self.value(expr, scope), key, _subject(expr)), scope
         return self._truths[key][0]
 
@@ -43,9 +43,13 @@ class Encoder:
         if opaque is False:
             return v.Truth(true, false)
         self.solver.prefer(Taste.REPLAYABLE, negation(opaque))
-        holds, ends = (self.solver.free((key, part), subject) for part in ("holds", "ends"))
+        holds, ends = (self.solver.free((key, part), subject, opaque) for part in ("holds", "ends"))
         denies = all_of(opaque, negation(holds), ends)
         return v.Truth(any_of(true, all_of(opaque, holds)), any_of(false, denies))
+
+    def holds(self, op: Op, *operands: v.Value) -> Formula:
+        """Whether a test that cannot fail is true of some values."""
+        return self._truth(self.apply(op, *operands), object(), "equal collections").true
 
     def value(self, expr: e.Expr, scope: Scope) -> v.Value:
         match expr:
@@ -57,7 +61,7 @@ class Encoder:
                 return scope[name]
             case e.Get(base, key, soft):
                 operands = self.value(base, scope), self.value(key, scope)
-                found = _each(partial(operators.look_up, self.solver.texts), ops.peek, *operands)
+                found = _each(partial(operators.look_up, self.solver), ops.peek, *operands)
                 return found if soft else [case for case in found if case[1] is not ABSENT]
             case e.Not(operand):
                 return self.test(operand, scope).negated.value
@@ -164,10 +168,11 @@ class Encoder:
 
     def _recall(self, expr: e.Recall, *keys: Any) -> v.Value:
         terms = [None if isinstance(k, Fraction) else key_term(self.solver, k) for k in keys]
-        if all(term is not None for term in terms):
+        unusable = [key for key, term in zip(keys, terms, strict=True) if term is None]
+        if not unusable:
             return v.constant(v.Number(self.past.recall(expr.counter, terms)))
-        # A computed number may or may not be a whole one.
-        return UNMODELLED if any(isinstance(key, v.Number) for key in keys) else FAILS
+        # A computed number, unlike a request's fraction, may yet be a whole one.
+        return UNMODELLED if all(type(key) is v.Number for key in unusable) else FAILS
 
 
 def _each(

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from oapc.analysis.deadline import DEFAULT_SECONDS, Deadline
 from oapc.analysis.documents import Document
 from oapc.analysis.history import AnyPast, State
 from oapc.analysis.logic import Formula, UndecidedError, all_of, any_of
-from oapc.analysis.solver import DEFAULT_SECONDS, Model, Solver
+from oapc.analysis.solver import Model, Solver
 from oapc.analysis.verdicts import Request, cause_of
 from oapc.engine.policy import Policy
 from oapc.model.decision import Decision
@@ -74,7 +75,7 @@ def compare(old: Policy, new: Policy, seconds: float = DEFAULT_SECONDS) -> Compa
 class _Pair:
     def __init__(self, old: Policy, new: Policy, seconds: float) -> None:
         self._policies = old, new
-        self._solver = Solver(seconds)
+        self._solver = Solver(Deadline(seconds))
         self._document = Document(self._solver)
         self._past = AnyPast(self._solver)
         request = Request(self._solver, self._document.root.value, self._past)
@@ -109,12 +110,18 @@ class _Pair:
     def _one_each(
         self, options: dict[Any, Formula], option_of: Callable[[Witness], Any]
     ) -> Iterator[Witness]:
+        """An example that fails its replay rules out its own option, and the search goes on."""
+        doubt = None
         while model := self._solver.find_small(any_of(*options.values())):
             witness = self._replay(model)
-            if option_of(witness) not in options:
-                raise self._solver.unconfirmed()
-            del options[option_of(witness)]
-            yield witness
+            if option_of(witness) in options:
+                del options[option_of(witness)]
+                yield witness
+            else:
+                doubt = self._solver.unconfirmed(model)
+                del options[next(option for option in options if model.holds(options[option]))]
+        if doubt:
+            raise doubt
 
     def _replay(self, model: Model) -> Witness:
         context, state = self._document.read(model), self._past.read(model)

@@ -26,6 +26,7 @@ _TITLES = {
     "newly_denied": "Newly denied",
     "code_changes": "Still denied, with another code",
 }
+_LONGEST_TEXT = 200
 _LAST_TIME = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 
@@ -132,9 +133,11 @@ class DiffReport:
 
 
 def compact(data: object) -> str:
-    """JSON on one line, with a long run of equal items written once."""
+    """JSON on one line, with a long string cut and a long run of equal items written once."""
     if isinstance(data, dict):
         return "{" + ", ".join(f"{json.dumps(k)}: {compact(v)}" for k, v in data.items()) + "}"
+    if isinstance(data, str) and len(data) > _LONGEST_TEXT:
+        return f"{json.dumps(data[:20])}...{json.dumps(data[-20:])} ({len(data):,} characters)"
     if not isinstance(data, list):
         return json.dumps(data)
     runs = ((text, len(list(run))) for text, run in itertools.groupby(map(compact, data)))

@@ -22,8 +22,10 @@ from oapc.analysis.logic import (
     UndecidedError,
     all_of,
     any_of,
+    call,
     implies,
     negation,
+    numeral,
     same,
     total,
 )
@@ -33,14 +35,14 @@ from oapc.model.operations import ABSENT
 _SHORT = 3
 _NAMES = ("absent", "null", "false", "true", "whole", "fraction", "text", "list", "object")
 _Kind, _kinds = z3.EnumSort("JsonKind", _NAMES)
-_Place, _Int = z3.DeclareSort("Place"), z3.IntSort()
 _KINDS = dict(zip(_NAMES, _kinds, strict=True))
 _SCALARS = {"absent": ABSENT, "null": None, "false": False, "true": True}
+_Place, _Int = z3.DeclareSort("Place"), z3.IntSort()
 _KIND = z3.Function("kind", _Place, _Kind)
 _WHOLE, _TEXT, _SIZE = (z3.Function(name, _Place, _Int) for name in ("whole", "text", "size"))
-_ZERO, _HALF, _ONE = z3.IntVal(0), z3.Q(1, 2), z3.IntVal(1)
 _PART = z3.Function("part", _Place, z3.RealSort())
 _ITEM, _MEMBER = (z3.Function(name, _Place, _Int, _Place) for name in ("item", "member"))
+_HALF = z3.Q(1, 2)
 
 
 class _Step(NamedTuple):
@@ -52,6 +54,10 @@ class _Step(NamedTuple):
     """The lists whose searches led to this item being named."""
     is_shared: bool = True
     """Whether other searches take the item into account."""
+
+    @property
+    def identity(self) -> int:
+        return int(self.term.ast.value)
 
     def may_equal(self, other: _Step) -> bool:
         names = {self.name, other.name} - {None}
@@ -87,18 +93,17 @@ class Document:
     def _bind_universals(self) -> None:
         while self._settled != (extent := (len(self.places), len(self.universals))):
             self._settled = extent
-            for universal, step in [
-                (u, step) for u in self.universals for step in self._unbound(u)
-            ]:
-                self.solver.check_time()
-                universal.bound.add(step.term.get_id())
+            pending = [(each, step) for each in self.universals for step in self._unbound(each)]
+            for universal, step in pending:
+                self.solver.deadline.check()
+                universal.bound.add(step.identity)
                 self.solver.assume(universal.claim(step))
 
     def _unbound(self, universal: _Universal) -> list[_Step]:
         """The steps taken from any place that may be the universal's own."""
         path = universal.place.path
         steps = {
-            place.path[-1].term.get_id(): place.path[-1]
+            place.path[-1].identity: place.path[-1]
             for place in self.places
             if len(place.path) == len(path) + 1
             and place.path[-1].is_shared
@@ -113,12 +118,12 @@ class Place:
         self.document, self.term, self.path = document, term, path
         self.solver = solver = document.solver
         self.children: dict[tuple[bool, int], Place] = {}
-        self.kind, self.whole, self.text, self.size = (
-            f(term) for f in (_KIND, _WHOLE, _TEXT, _SIZE)
-        )
-        self.is_ = {name: same(self.kind, kind) for name, kind in _KINDS.items()}
+        self.whole, self.text, self.size = (call(f, term) for f in (_WHOLE, _TEXT, _SIZE))
+        kind = call(_KIND, term, result=z3.ExprRef)
+        self.is_ = {name: same(kind, each) for name, each in _KINDS.items()}
         self.measured: set[str] = set()
         """Whether its size matters when it is a list, and when it is an object."""
+        self._insides: dict[int, Formula] = {}
         document.places.append(self)
         if path and not path[-1].is_index:
             solver.prefer(Taste.FEW_FIELDS, self.is_["absent"])
@@ -128,7 +133,7 @@ class Place:
         solver.prefer(Taste.PLAIN_KIND, any_of(*(self.is_[name] for name in plain)))
         names = tuple(step.name for step in path)
         self.field = document.fields.setdefault(names, len(document.fields) + 1)
-        plain_value = all_of(same(self.text, z3.IntVal(-self.field)), same(self.whole, _ONE))
+        plain_value = all_of(same(self.text, numeral(-self.field)), same(self.whole, numeral(1)))
         solver.prefer(Taste.PLAIN_VALUE, plain_value, or_least=self.whole)
 
     @cached_property
@@ -148,7 +153,8 @@ class Place:
         part = _PART(self.term)
         self.solver.assume(all_of(part > 0, part < 1))
         self.solver.prefer(Taste.PLAIN_VALUE, part == _HALF)
-        return z3.ToReal(self.whole) + part
+        # Fixed where it is not used, so that products of fractions stay linear there.
+        return z3.If(self.is_["fraction"], z3.ToReal(self.whole) + part, _HALF)
 
     @cached_property
     def length(self) -> Term:
@@ -156,9 +162,16 @@ class Place:
         self.solver.prefer(Taste.FEW_FIELDS, self.size <= 1, or_least=self.size)
         return self.size
 
+    def holds_index(self, step: _Step) -> Formula:
+        self.measured.add("list")
+        if step.identity not in self._insides:
+            self._insides[step.identity] = all_of(step.term >= 0, step.term < self.length)
+        return self._insides[step.identity]
+
     def child(self, step: _Step) -> Place:
-        if (key := (step.is_index, step.term.get_id())) not in self.children:
-            term = (_ITEM if step.is_index else _MEMBER)(self.term, step.term)
+        if (key := (step.is_index, step.identity)) not in self.children:
+            function = _ITEM if step.is_index else _MEMBER
+            term = call(function, self.term, step.term, result=z3.ExprRef)
             self.children[key] = Place(self.document, term, (*self.path, step))
         return self.children[key]
 
@@ -187,7 +200,7 @@ class _List(v.Array):
         return self.place.length
 
     def at(self, index: int) -> v.Value:
-        inside, item = self.size() > index, self.place.child(_Step(True, z3.IntVal(index)))
+        inside, item = self.size() > index, self.place.child(_Step(True, numeral(index)))
         return v.either([(inside, item.value), (negation(inside), v.constant(ABSENT))])
 
     def some(self, test: Callable[[v.Value], v.Truth], ordered: bool = False) -> v.Truth:
@@ -195,7 +208,7 @@ class _List(v.Array):
         outer = document.searching
 
         def outcome(step: _Step) -> v.Truth:
-            inside = all_of(step.term >= _ZERO, step.term < self.size())
+            inside = place.holds_index(step)
             before, document.searching = document.searching, outer | step.origin | {place.field}
             truth = test(place.child(step).value)
             document.searching = before
@@ -211,13 +224,14 @@ class _List(v.Array):
         # is sound, and naming its first few keeps short lists exact.
         is_circular = place.field in outer
         for index in range(_SHORT if is_circular else 1):
-            place.child(_Step(True, z3.IntVal(index)))
+            place.child(_Step(True, numeral(index)))
         if is_circular:
-            place.solver.doubt("a list that is searched within its own search")
-            place.solver.prefer(Taste.REPLAYABLE, self.size() <= _SHORT)
+            is_long = self.size() > _SHORT
+            place.solver.doubt("a list that is searched within its own search", is_long)
+            place.solver.prefer(Taste.REPLAYABLE, negation(is_long))
         shown = _Step(True, z3.FreshInt(), None, outer | {place.field}, not is_circular)
         result = outcome(shown)
-        document.universals.append(_Universal(place, True, agrees, {shown.term.get_id()}))
+        document.universals.append(_Universal(place, True, agrees, {shown.identity}))
         return result
 
 
@@ -264,7 +278,7 @@ class _Reader:
     def read(self, places: list[Place], name: str = "value") -> Any:
         """The data at some places that are one and the same in the model."""
         model, place = self.model, places[0]
-        kind = str(model.term(place.kind).decl().name())
+        kind = next(name for name in _NAMES if model.holds(place.is_[name]))
         if kind in _SCALARS:
             return _SCALARS[kind]
         if kind == "text":

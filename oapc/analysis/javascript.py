@@ -1,5 +1,6 @@
 """JavaScript's operators on symbols. A coercion between kinds is mostly left unmodelled."""
 
+import itertools
 import math
 from fractions import Fraction
 from typing import Any, assert_never
@@ -8,19 +9,23 @@ import z3
 
 from oapc.analysis import operators
 from oapc.analysis import values as v
-from oapc.analysis.logic import Formula, Term, all_of, any_of, implies, negation, numeral
+from oapc.analysis.logic import Formula, Term, all_of, any_of, implies, negation, numeral, same
 from oapc.analysis.operators import FAILS, UNMODELLED, real
 from oapc.analysis.solver import Solver, Taste
+from oapc.analysis.texts import Search
 from oapc.model import javascript as js
 from oapc.model.javascript import JsOp
-from oapc.model.operations import ABSENT, Op, exact
+from oapc.model.operations import ABSENT, Op, exact, is_number
+from oapc.model.patterns import Pattern
 
 _SAFE = 2**53
 """Up to here a double holds every integer."""
 _ERROR = Fraction(1, 2**50)
+_NAN = math.nan
 _TINY = Fraction(1, 10**9)
 _ROUNDED = z3.Function("rounded", z3.IntSort(), z3.IntSort())
 _EXTRA_UNITS = z3.Function("extra_units", z3.IntSort(), z3.IntSort())
+_TWO_UNITS = Search.of(Pattern("[^\\x00-\\uffff]"))
 _TEXT_TESTS = {
     JsOp.INCLUDES: Op.CONTAINS,
     JsOp.STARTS_WITH: Op.STARTS_WITH,
@@ -47,10 +52,7 @@ def apply(solver: Solver, op: JsOp, *operands: Any) -> v.Value:
         case JsOp.STRICT_EQUAL | JsOp.LOOSE_EQUAL:
             return _equal(solver, op, first, last)
         case JsOp.LESS | JsOp.AT_MOST | JsOp.GREATER | JsOp.AT_LEAST:
-            if _is_nan_beside(first, last) or _is_nan_beside(last, first):
-                return v.constant(False)
-            doubles = _doubles(solver, operands)
-            return v.boolean(js.ON_NUMBERS[op](*doubles)) if doubles else UNMODELLED
+            return _ordered(solver, op, first, last)
         case JsOp.ADD | JsOp.SUBTRACT | JsOp.MULTIPLY | JsOp.DIVIDE | JsOp.REMAINDER:
             joins_text = op is JsOp.ADD and any(isinstance(o, str | list | dict) for o in operands)
             doubles = None if joins_text else _doubles(solver, operands)
@@ -61,7 +63,9 @@ def apply(solver: Solver, op: JsOp, *operands: Any) -> v.Value:
             if not all(isinstance(o, v.Text) or _is_plain_text(o) for o in operands):
                 return UNMODELLED
             return operators.holds_text(solver.texts, _TEXT_TESTS[op], first, last)
-        case JsOp.REPLACE | JsOp.SPLIT | JsOp.LOWER | JsOp.UPPER | JsOp.TRIM:
+        case JsOp.LOWER | JsOp.UPPER | JsOp.TRIM:
+            return v.constant(_tidied(solver, op, first)) if isinstance(first, v.Text) else FAILS
+        case JsOp.REPLACE | JsOp.SPLIT:
             return UNMODELLED if isinstance(first, str | v.Text) else FAILS
         case _:
             assert_never(op)
@@ -75,7 +79,7 @@ def _get(solver: Solver, base: Any, key: Any) -> v.Value:
         key = js.implementation(JsOp.TO_STRING)(key)
     if isinstance(base, dict | v.Object) and isinstance(key, str | v.Text):
         inherited = texts.among(key.term, names) if isinstance(key, v.Text) else key in names
-        found = operators.look_up(texts, base, key)
+        found = operators.look_up(solver, base, key)
         return v.merged(
             (all_of(on, it is not ABSENT or negation(inherited)), it) for on, it in found
         )
@@ -88,9 +92,28 @@ def _get(solver: Solver, base: Any, key: Any) -> v.Value:
     if isinstance(base, v.Text) and key == "length":
         length, extra = texts.length(base.term), _EXTRA_UNITS(base.term)
         solver.assume(all_of(extra >= 0, extra <= length))
-        solver.prefer(Taste.REPLAYABLE, extra == 0)
+        solver.assume(same(extra > 0, texts.has(base.term, _TWO_UNITS)))
+        solver.prefer(Taste.REPLAYABLE, extra <= 1)
         return v.constant(v.Number(length + extra))
     return v.constant(js.implementation(JsOp.GET)(base.sample, key))
+
+
+def _tidied(solver: Solver, op: JsOp, text: v.Text) -> v.Text:
+    """The result is known for the strings that the policies name, and is any string for others."""
+    texts, function = solver.texts, z3.Function(op.value, z3.IntSort(), z3.IntSort())
+    taught: set[str] = set()
+
+    def teach() -> None:
+        for named in [each for each in texts.numbers if each not in taught]:
+            taught.add(named)
+            tidy = texts.constant(js.implementation(op)(named))
+            solver.assume(function(texts.constant(named)) == tidy)
+
+    solver.before_solving.append(teach)
+    result = function(text.term)
+    solver.prefer(Taste.REPLAYABLE, result == text.term)
+    solver.doubt(f"`{op.value}`", True)
+    return v.Text(result)
 
 
 def _equal(solver: Solver, op: JsOp, left: Any, right: Any) -> v.Value:
@@ -104,8 +127,35 @@ def _equal(solver: Solver, op: JsOp, left: Any, right: Any) -> v.Value:
     return v.boolean(doubles[0] == doubles[1]) if doubles else UNMODELLED
 
 
-def _is_nan_beside(missing: Any, other: Any) -> bool:
-    return missing is ABSENT and isinstance(other, v.Number | v.Text)
+def _ordered(solver: Solver, op: JsOp, left: Any, right: Any) -> v.Value:
+    if any(side is ABSENT for side in (left, right)):
+        is_plain = any(isinstance(side, v.Number | v.Text) for side in (left, right))
+        return v.constant(False) if is_plain else UNMODELLED
+    if not any(is_number(v.sample_of(side)) for side in (left, right)):
+        return UNMODELLED  # They may be compared as strings.
+    options = []
+    for (on_left, a), (on_right, b) in itertools.product(
+        *(_numeric(solver, s) for s in (left, right))
+    ):
+        doubles = _doubles(solver, (a, b))
+        otherwise = v.constant(False) if a is _NAN or b is _NAN else UNMODELLED
+        result = v.boolean(js.ON_NUMBERS[op](*doubles)) if doubles else otherwise
+        options.append((all_of(on_left, on_right), result))
+    return v.either(options)
+
+
+def _numeric(solver: Solver, operand: Any) -> v.Value:
+    """A string, list or object reads as some number, as NaN or not at all: the same each time."""
+    if not isinstance(operand, v.Text | v.Array | v.Object):
+        return v.constant(operand)
+    converts = isinstance(operand, v.Text) or solver.once(("converts", operand))
+    is_nan, number = solver.once(("nan", operand)), solver.once(operand, z3.FreshReal)
+    solver.prefer(Taste.REPLAYABLE, all_of(converts, is_nan))
+    solver.doubt("text or a collection that is compared with a number", negation(is_nan))
+    return [
+        (all_of(converts, is_nan), _NAN),
+        (all_of(converts, negation(is_nan)), v.Number(number)),
+    ]
 
 
 def _is_plain_text(operand: object) -> bool:
@@ -144,29 +194,38 @@ def _is_safe(term: Term) -> Formula:
 def _arithmetic(solver: Solver, op: JsOp, left: Term, right: Term) -> v.Value:
     """Exact on integers that a double holds, and within the rounding error on fractions."""
     are_whole = left.is_int() and right.is_int()
-    usable = all_of(_is_safe(left), _is_safe(right))
+    known = all_of(_is_safe(left), _is_safe(right))
     if op is JsOp.REMAINDER:
-        usable = all_of(usable, are_whole and all_of(left >= 0, right > 0))
-        return v.merged(
-            [(usable, are_whole and v.Number(left % right)), (negation(usable), v.OPAQUE)]
-        )
-    if op is JsOp.DIVIDE:
-        usable = all_of(usable, z3.Abs(real(right)) >= _TINY)
-    ideal = real(left) / real(right) if op is JsOp.DIVIDE else js.ON_NUMBERS[op](left, right)
-    sorts = left.sort(), right.sort(), ideal.sort()
-    result = z3.Function(f"double{op.value}", *sorts)(left, right)
+        if not are_whole:
+            return UNMODELLED
+        known, result = all_of(known, left >= 0, right > 0), left % right
+    elif are_whole and op is not JsOp.DIVIDE:
+        # Beyond the safe integers lies infinity, of which only a positive sum or product is sure.
+        known = any_of(known, op is not JsOp.SUBTRACT and all_of(left > 0, right > 0))
+        known = any_of(known, op is JsOp.ADD and all_of(left >= 0, right >= 0))
+        result = _rounded(solver, js.ON_NUMBERS[op](left, right))
+    else:
+        known, result = _inexact(solver, op, left, right, known)
+    return [(known, v.Number(result)), (negation(known), v.OPAQUE)]
+
+
+def _inexact(
+    solver: Solver, op: JsOp, left: Term, right: Term, are_safe: Formula
+) -> tuple[Formula, Term]:
+    """When anything is known of an operation on fractions, and its result."""
+    divides = op is JsOp.DIVIDE
+    usable = all_of(are_safe, not divides or z3.Abs(real(right)) >= _TINY)
+    ideal = real(left) / real(right) if divides else js.ON_NUMBERS[op](left, right)
+    result = z3.Function(f"double{op.value}", left.sort(), right.sort(), ideal.sort())(left, right)
     scale = z3.Abs(left) + z3.Abs(right) if op in (JsOp.ADD, JsOp.SUBTRACT) else z3.Abs(ideal)
-    error = real(scale) * _ERROR + _ERROR**10
-    solver.assume(implies(usable, z3.Abs(real(result - ideal)) <= error))
-    if are_whole:
-        is_exact = left % right == 0 if op is JsOp.DIVIDE else _is_safe(ideal)
-        solver.assume(implies(all_of(usable, is_exact), result == ideal))
+    solver.assume(implies(usable, z3.Abs(result - ideal) <= scale * _ERROR + _ERROR**10))
+    if left.is_int() and right.is_int():
+        solver.assume(implies(all_of(usable, left % right == 0), result == ideal))
     solver.prefer(Taste.REPLAYABLE, result == ideal)
     # A request's amount is often unbounded, and a huge one must be seen to stay huge.
-    stays_huge = all_of(left >= 0, right >= 0) if op is JsOp.ADD else False
+    stays_huge = op is JsOp.ADD and all_of(left >= 0, right >= 0)
     if op in (JsOp.MULTIPLY, JsOp.DIVIDE):
         stays_huge = all_of(left > 0, right * 1000 >= 1, right <= 1000)
     huge = all_of(negation(usable), stays_huge)
     solver.assume(implies(huge, result >= _SAFE // 2000))
-    known = any_of(usable, huge)
-    return [(known, v.Number(result)), (negation(known), v.OPAQUE)]
+    return any_of(usable, huge), result

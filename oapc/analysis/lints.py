@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 from oapc.analysis import values as v
 from oapc.analysis.conditions import Encoder
+from oapc.analysis.deadline import Deadline
 from oapc.analysis.documents import Document
 from oapc.analysis.history import AnyPast
 from oapc.analysis.logic import Formula, UndecidedError, all_of, negation
@@ -39,9 +40,10 @@ def pack_lints(pack: Pack) -> list[Diagnostic]:
     """The rules that deny nothing under any passport."""
     found: list[Diagnostic] = []
     with suppress(UndecidedError):
-        solver = Solver(_SECONDS)
+        solver = Solver(Deadline(_SECONDS))
         roots = {name: Document(solver).root.value for name in get_args(e.RootName)}
-        encoder, shapes = Encoder(solver, roots, AnyPast(solver)), Shapes(solver)
+        encoder = Encoder(solver, roots, AnyPast(solver))
+        shapes = Shapes(encoder)
         fits = (
             shapes.fits(pack.context, roots["context"]),
             shapes.fits(pack.limits, roots["limits"]),
@@ -66,7 +68,7 @@ def _idle_rules(
 class _PolicyLints:
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
-        self.solver = Solver(_SECONDS)
+        self.solver = Solver(Deadline(_SECONDS))
         self.document = Document(self.solver)
         self.request = Request(self.solver, self.document.root.value, AnyPast(self.solver))
         self.verdict = self.request.verdict(policy)

@@ -1,13 +1,20 @@
-"""Formulas for z3. A formula that is already known is a plain bool, and costs nothing."""
+"""Formulas for z3. A formula that is already known is a plain bool, and costs nothing.
 
-from collections.abc import Iterable
+They are made through z3's C interface, because its Python one spends ten times as long on
+coercing the operands.
+"""
+
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 import z3
 
 Formula = Any
 Term = Any
+
+CONTEXT = z3.main_ctx()
 
 
 class UndecidedError(Exception):
@@ -35,25 +42,49 @@ def same(left: Term, right: Term) -> Formula:
     return _made(z3.Z3_mk_eq, left.ast, right.ast)
 
 
+def call(function: Term, *arguments: Term, result: type = z3.ArithRef) -> Term:
+    made = z3.Z3_mk_app(CONTEXT.ref(), function.ast, len(arguments), c_array(arguments))
+    return result(made, CONTEXT)
+
+
+@lru_cache(maxsize=4096, typed=True)
 def numeral(number: int | Fraction) -> Term:
     return z3.IntVal(number) if isinstance(number, int) else z3.RealVal(number)
 
 
 def total(amounts: Iterable[tuple[Formula, Term]]) -> Term:
-    """The sum of those amounts whose condition holds."""
-    return sum((z3.If(holds, amount, 0) for holds, amount in amounts), z3.IntVal(0))
+    """The sum of those integers whose condition holds."""
+    terms = [
+        _choice(holds, numeral(amount) if isinstance(amount, int) else amount)
+        for holds, amount in amounts
+        if holds is not False
+    ]
+    if len(terms) < 2:
+        return terms[0] if terms else numeral(0)
+    return z3.ArithRef(z3.Z3_mk_add(CONTEXT.ref(), len(terms), c_array(terms)), CONTEXT)
+
+
+def c_array(terms: Sequence[Term]) -> Any:
+    return (z3.Ast * len(terms))(*[term.ast for term in terms])
+
+
+def _choice(holds: Formula, amount: Term) -> Term:
+    if holds is True:
+        return amount
+    return z3.ArithRef(z3.Z3_mk_ite(CONTEXT.ref(), holds.ast, amount.ast, numeral(0).ast), CONTEXT)
 
 
 def _junction(make: Any, formulas: tuple[Formula, ...], decisive: bool) -> Formula:
-    if any(formula is decisive for formula in formulas):
-        return decisive
-    parts = [formula for formula in formulas if not isinstance(formula, bool)]
+    parts = []
+    for formula in formulas:
+        if formula is decisive:
+            return decisive
+        if type(formula) is not bool:
+            parts.append(formula)
     if len(parts) < 2:
         return parts[0] if parts else not decisive
-    return _made(make, len(parts), (z3.Ast * len(parts))(*(part.ast for part in parts)))
+    return _made(make, len(parts), c_array(parts))
 
 
 def _made(make: Any, *arguments: object) -> Formula:
-    # z3.And and its kin spend ten times as long on coercing their operands.
-    context = z3.main_ctx()
-    return z3.BoolRef(make(context.ref(), *arguments), context)
+    return z3.BoolRef(make(CONTEXT.ref(), *arguments), CONTEXT)

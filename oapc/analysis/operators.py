@@ -1,13 +1,14 @@
 """The strict operators on symbols. Each takes one case of each operand."""
 
-import json
 from collections.abc import Callable
 from typing import Any, assert_never
 
 import z3
 
+from oapc.analysis import tables
 from oapc.analysis import values as v
 from oapc.analysis.logic import Formula, Term, any_of, negation
+from oapc.analysis.solver import Solver
 from oapc.analysis.texts import Search, Texts
 from oapc.model import operations as ops
 from oapc.model.operations import ABSENT, Op
@@ -92,7 +93,7 @@ def holds_text(texts: Texts, op: Op, whole: str | v.Text, part: str | v.Text) ->
     return [(is_same, True), (negation(is_same), v.OPAQUE)]
 
 
-def look_up(texts: Texts, base: Any, key: Any) -> v.Value:
+def look_up(solver: Solver, base: Any, key: Any) -> v.Value:
     """A soft lookup."""
     if base is ABSENT or base is None or key is ABSENT:
         return v.constant(ABSENT)
@@ -101,11 +102,7 @@ def look_up(texts: Texts, base: Any, key: Any) -> v.Value:
     if isinstance(base, v.Object):
         return base.get(key)
     assert isinstance(key, v.Text)
-    rows: dict[str, list[str]] = {}
-    for name, row in base.items():
-        rows.setdefault(json.dumps(row), []).append(name)
-    found = [(texts.among(key.term, names), base[names[0]]) for names in rows.values()]
-    return [*found, (negation(any_of(*(holds for holds, _ in found))), ABSENT)]
+    return tables.look_up(solver, base, key)
 
 
 def length(texts: Texts, symbol: v.Text | v.Array | v.Object) -> Term:
@@ -116,6 +113,16 @@ def floor(number: v.Number) -> Term:
     if number.floor is not None:
         return number.floor
     return number.term if number.term.is_int() else z3.ToInt(number.term)
+
+
+def scaled(number: v.Number, scale: int) -> tuple[Formula, Term]:
+    """Whether a number times `scale` is a whole one; and that whole number."""
+    if number.is_whole:
+        return True, number.term * scale
+    # Rounding only the fraction keeps z3's search for integers finite.
+    fraction = (number.term - floor(number)) * scale
+    rounded = floor(v.Number(fraction))
+    return rounded == fraction, floor(number) * scale + rounded
 
 
 def real(term: Term) -> Term:

@@ -1,21 +1,22 @@
 """Whether a symbolic value fits a type."""
 
+import json
 import math
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from oapc.analysis import values as v
+from oapc.analysis.conditions import Encoder
 from oapc.analysis.logic import Formula, Term, all_of, any_of, implies, negation
-from oapc.analysis.solver import Solver, Taste
+from oapc.analysis.schemas import Schemas, is_of_kind
 from oapc.analysis.texts import Search
 from oapc.model.operations import ABSENT
-from oapc.model.types import NUMERIC, Kind, Type, fits_schema, has_kind, violations
+from oapc.model.types import NUMERIC, Kind, Type, violations
 
 
 class Shapes:
-    def __init__(self, solver: Solver) -> None:
-        self._solver = solver
+    def __init__(self, encoder: Encoder) -> None:
+        self._texts, self._schemas = encoder.solver.texts, Schemas(encoder)
         self._known: dict[tuple[Type, v.Symbol], Formula] = {}
 
     def fits(self, type_: Type, value: v.Value) -> Formula:
@@ -24,20 +25,15 @@ class Shapes:
     def _case(self, type_: Type, content: Any) -> Formula:
         if not isinstance(content, v.Symbol):
             return content is not ABSENT and next(violations(type_, content), None) is None
-        if not has_kind(content.sample, type_.kind):
-            return False
-        if type_.kind is Kind.INT and isinstance(content, v.Number) and not content.is_whole:
+        if not is_of_kind(content, type_.kind):
             return False
         if (type_, content) not in self._known:
             self._known[type_, content] = self._symbol(type_, content)
         return self._known[type_, content]
 
     def _symbol(self, type_: Type, symbol: Any) -> Formula:
-        if type_.schema:
-            accepted = self._solver.free((type_.schema, symbol), "some JSON Schema keywords")
-            likely = fits_schema(type_.schema, symbol.sample)
-            self._solver.prefer(Taste.REPLAYABLE, accepted if likely else negation(accepted))
-            return all_of(accepted, self._case(replace(type_, schema=None), symbol))
+        if type_.schema:  # It is the whole schema, and so says all that the other fields do.
+            return self._schemas.case(json.loads(type_.schema), symbol)
         if type_.kind in NUMERIC:
             choices = type_.choices
             listed = choices is None or any_of(*(symbol.term == v.number_term(c) for c in choices))
@@ -47,22 +43,18 @@ class Shapes:
         if type_.kind is Kind.ANY:
             return True
         is_sized = (type_.minimum, type_.maximum) == (None, None) or _between(type_, symbol.size())
-        contents = self._items if type_.kind is Kind.LIST else self._members
-        return all_of(is_sized, contents(type_, symbol))
+        if type_.kind is Kind.OBJECT:
+            return all_of(is_sized, self._members(type_, symbol))
+        return all_of(is_sized, type_.item is None or symbol.every(partial(self.fits, type_.item)))
 
     def _text(self, type_: Type, term: Term) -> Formula:
-        texts, least, most = self._solver.texts, type_.minimum, type_.maximum
+        texts, least, most = self._texts, type_.minimum, type_.maximum
         return all_of(
             least is None or texts.has(term, math.ceil(least)),
             most is None or negation(texts.has(term, math.floor(most) + 1)),
             type_.choices is None or texts.among(term, map(str, type_.choices)),
             *(texts.has(term, Search.of(pattern)) for pattern in type_.patterns),
         )
-
-    def _items(self, type_: Type, array: v.Array) -> Formula:
-        if (item_type := type_.item) is None:
-            return True
-        return array.some(lambda item: v.Truth.of(self.fits(item_type, item)).negated).false
 
     def _members(self, type_: Type, object_: v.Object) -> Formula:
         declared = []
@@ -73,8 +65,7 @@ class Shapes:
             )
 
         def is_stray(key: str | v.Text, value: v.Value) -> Formula:
-            texts, names = self._solver.texts, type_.by_name
-            is_declared = key in names if isinstance(key, str) else texts.among(key.term, names)
+            is_declared = v.is_among(self._texts, v.constant(key), type_.by_name)
             is_admitted = not type_.closed and type_.item and self.fits(type_.item, value)
             return negation(any_of(is_declared, is_admitted))
 

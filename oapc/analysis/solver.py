@@ -4,7 +4,7 @@ Everything assumed here holds of every real request, and what cannot be stated e
 free. So "no example" is a proof, while an example is only a candidate until it is replayed.
 """
 
-import time
+import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from enum import IntEnum, auto
@@ -12,10 +12,12 @@ from fractions import Fraction
 
 import z3
 
-from oapc.analysis.logic import Formula, Term, UndecidedError, all_of, implies
+from oapc.analysis.deadline import Deadline
+from oapc.analysis.logic import CONTEXT, Formula, Term, UndecidedError, all_of, c_array, implies
 from oapc.analysis.texts import ImpossibleStringError, Spelling, Texts
 
-DEFAULT_SECONDS = 30.0
+_SLACK = 0.25
+"""By how many seconds z3's own time limit may be out of date."""
 
 
 class Taste(IntEnum):
@@ -39,63 +41,71 @@ class _Wish:
 class Model:
     def __init__(self, model: z3.ModelRef, texts: Texts) -> None:
         self._model = model
-        self.spelling = Spelling(texts, self.term)
-
-    def term(self, term: Term) -> Term:
-        return self._model.eval(term, model_completion=True)
+        self.spelling = Spelling(texts, self.integer, self.holds)
 
     def holds(self, formula: Formula) -> bool:
-        return formula if isinstance(formula, bool) else z3.is_true(self.term(formula))
+        if isinstance(formula, bool):
+            return formula
+        value = self._value(formula)
+        return bool(z3.Z3_get_bool_value(CONTEXT.ref(), value.ast) == z3.Z3_L_TRUE)
 
     def integer(self, term: Term) -> int:
-        return int(self.term(term).as_long())
+        value = self._value(term)
+        return int(z3.Z3_get_numeral_string(CONTEXT.ref(), value.ast))
 
     def number(self, term: Term) -> int | float:
-        value = self.term(term)
+        value = self._model.eval(term, model_completion=True)
         exact = Fraction((value.approx() if z3.is_algebraic_value(value) else value).as_string())
         return int(exact) if exact.denominator == 1 else float(exact)
 
+    def _value(self, term: Term) -> Term:
+        found = (z3.Ast * 1)()
+        z3.Z3_model_eval(CONTEXT.ref(), self._model.model, term.ast, True, found)
+        return z3.AstRef(found[0], CONTEXT)
+
 
 class Solver:
-    def __init__(self, seconds: float) -> None:
+    def __init__(self, deadline: Deadline) -> None:
+        self.deadline = deadline
         self.texts = Texts(self.assume)
         self.before_solving: list[Callable[[], None]] = []
         self.spellers: list[Callable[[Model], object]] = []
         """Each asks a model for the strings that matter."""
-        self._seconds = seconds
-        self._deadline = time.monotonic() + seconds
         self._z3 = z3.SimpleSolver()
-        self._z3.set(timeout=max(1, min(int(seconds * 1000), 2**31)))
+        self._z3_limit = math.inf
         self._wishes: list[_Wish] = []
         self._switches: dict[int, tuple[Formula, Formula]] = {}
-        self._free: dict[Hashable, Formula] = {}
-        self._inexact: dict[str, None] = {}
+        self._made: dict[Hashable, Term] = {}
+        self._doubts: list[tuple[str, Formula]] = []
 
     def assume(self, formula: Formula) -> None:
         if formula is not True:
-            self._z3.add(formula)
+            stated = z3.BoolVal(False) if formula is False else formula
+            z3.Z3_solver_assert(CONTEXT.ref(), self._z3.solver, stated.ast)
 
     def prefer(self, taste: Taste, formula: Formula, or_least: Term | None = None) -> None:
         if not isinstance(formula, bool):
             self._wishes.append(_Wish(taste, formula, or_least))
 
-    def free(self, key: Hashable, subject: str) -> Formula:
-        """A truth that is not modelled. It is the same truth wherever the key is the same."""
-        self.doubt(subject)
-        return self._free.setdefault(key, z3.FreshBool())
+    def once(self, key: Hashable, make: Callable[[], Term] = z3.FreshBool) -> Term:
+        """The same thing wherever the key is the same. By default, an unknown truth."""
+        if key not in self._made:
+            self._made[key] = make()
+        return self._made[key]
 
-    def doubt(self, subject: str) -> None:
-        self._inexact[subject] = None
+    def free(self, key: Hashable, subject: str, where: Formula = True) -> Formula:
+        """An unknown truth about the subject, which matters only `where` says."""
+        self.doubt(subject, where)
+        return self.once(key)
 
-    def unconfirmed(self) -> UndecidedError:
+    def doubt(self, subject: str, where: Formula) -> None:
+        self._doubts.append((subject, where))
+
+    def unconfirmed(self, model: Model) -> UndecidedError:
         """Why an example did not survive its replay."""
-        subjects = ", ".join(list(self._inexact)[:3])
-        cause = f": it cannot reason exactly about {subjects}" if subjects else ""
+        subjects = dict.fromkeys(subject for subject, where in self._doubts if model.holds(where))
+        cause = f": it cannot reason exactly about {', '.join([*subjects][:3])}" if subjects else ""
         return UndecidedError(f"the solver's example does not hold when it is run{cause}")
-
-    def check_time(self) -> None:
-        if time.monotonic() > self._deadline:
-            raise UndecidedError(f"the solver ran out of time after {self._seconds:g} seconds")
 
     def find(self, goal: Formula) -> Model | None:
         """Any model of the goal whose strings exist."""
@@ -140,13 +150,14 @@ class Solver:
 
     def _grant(self, goals: list[Formula], wishes: list[Formula]) -> Model:
         """Add to the goals as many of the wishes as go together."""
-        granted = {self._switch(wish).get_id(): wish for wish in wishes}
+        granted = {self._switch(wish).ast.value: wish for wish in wishes}
         doubtful = []
         while not (found := self._solve(*goals, *granted.values())):
-            core = [id for switch in self._z3.unsat_core() if (id := switch.get_id()) in granted]
+            core = [id for switch in self._z3.unsat_core() if (id := switch.ast.value) in granted]
             dropped = granted.pop(core[-1])
-            doubtful += [dropped] if len(core) > 1 else []
-        goals += granted.values()
+            if len(core) > 1:  # Another of these may be dropped later, and make room for it.
+                doubtful.append(dropped)
+        goals.append(all_of(*granted.values()))
         for wish in doubtful:
             if better := self._solve(*goals, wish):
                 goals.append(wish)
@@ -176,12 +187,17 @@ class Solver:
     def _solve(self, *goals: Formula) -> Model | None:
         for prepare in self.before_solving:
             prepare()
-        self.check_time()
-        # Solver.check would spend longer on coercing its arguments than z3 does on solving.
-        switches = (z3.Ast * len(goals))(*(self._switch(goal).ast for goal in goals))
-        context = self._z3.ctx.ref()
-        result = z3.Z3_solver_check_assumptions(context, self._z3.solver, len(goals), switches)
+        if (left := self.deadline.check()) < self._z3_limit - _SLACK:
+            self._z3_limit = left
+            self._z3.set(timeout=math.ceil((left + _SLACK) * 1000))
+        switches = c_array([self._switch(goal) for goal in goals])
+        result = z3.Z3_solver_check_assumptions(
+            CONTEXT.ref(), self._z3.solver, len(goals), switches
+        )
         if result == z3.Z3_L_UNDEF:
-            self.check_time()
-            raise UndecidedError(f"the solver gave up ({self._z3.reason_unknown()})")
+            self.deadline.check()
+            reason = self._z3.reason_unknown()
+            if reason in ("canceled", "interrupted from keyboard"):
+                raise KeyboardInterrupt  # z3 takes Ctrl-C for itself while it works.
+            raise UndecidedError(f"the solver gave up ({reason})")
         return Model(self._z3.model(), self.texts) if result == z3.Z3_L_TRUE else None

@@ -15,7 +15,17 @@ from functools import cached_property
 import z3
 
 from oapc.analysis import automata
-from oapc.analysis.logic import Formula, Term, all_of, any_of, implies, negation, same
+from oapc.analysis.logic import (
+    Formula,
+    Term,
+    all_of,
+    any_of,
+    call,
+    implies,
+    negation,
+    numeral,
+    same,
+)
 from oapc.model.patterns import Anchor, Chain, Characters, Pattern, Regex
 
 _FIRST_CONSTANT = 10**9
@@ -61,12 +71,13 @@ class Texts:
     def constant(self, text: str) -> Term:
         number = self.numbers.setdefault(text, _FIRST_CONSTANT + len(self.numbers))
         self.constants[number] = text
-        return z3.IntVal(number)
+        return numeral(number)
 
     def length(self, term: Term) -> Term:
         self._ask(term, None)
-        self.assume(_LENGTH(term) >= 0)
-        return _LENGTH(term)
+        length = call(_LENGTH, term)
+        self.assume(length >= 0)
+        return length
 
     def among(self, term: Term, members: Iterable[str]) -> Formula:
         if len(distinct := frozenset(members)) > _FEW:
@@ -79,21 +90,21 @@ class Texts:
 
     def formula(self, term: Term, trait: Trait) -> Formula:
         if isinstance(trait, int):
-            return trait <= 0 or _LENGTH(term) >= trait
+            return trait <= 0 or call(_LENGTH, term) >= trait
         if trait not in self._predicates:
             self._predicates[trait] = z3.FreshFunction(z3.IntSort(), z3.BoolSort())
-        return self._predicates[trait](term)
+        return call(self._predicates[trait], term, result=z3.BoolRef)
 
     def _ask(self, term: Term, trait: Trait | None) -> None:
         self.asked.setdefault(term.get_id(), (term, {}))[1][trait] = None
 
     def teach_constants(self, trait: Trait) -> None:
         for text, number in self.numbers.items():
-            term = z3.IntVal(number)
+            term = numeral(number)
             if isinstance(trait, int):
                 self.assume(_LENGTH(term) == len(text))
             else:
-                self.assume(self._predicates[trait](term) == _has(text, trait))
+                self.assume(self._stated(term, trait, _has(text, trait)))
 
     def teach_members(self, term: Term, profile: Profile, members: set[str]) -> None:
         """Only these strings have the profile. The fewer traits that takes, the more it teaches."""
@@ -101,18 +112,22 @@ class Texts:
             wider = {other: holds for other, holds in profile.items() if other != trait}
             if all(text in members for text in _strings(wider)):
                 profile = wider
-        formulas = ((self.formula(term, trait), holds) for trait, holds in profile.items())
-        stated = (formula if holds else negation(formula) for formula, holds in formulas)
+        stated = (self._stated(term, trait, holds) for trait, holds in profile.items())
         options = (same(term, self.constant(member)) for member in sorted(members))
         self.assume(implies(all_of(*stated), any_of(*options)))
+
+    def _stated(self, term: Term, trait: Trait, holds: bool) -> Formula:
+        formula = self.formula(term, trait)
+        return formula if holds else negation(formula)
 
 
 class Spelling:
     """The real strings behind one model's numbers."""
 
-    def __init__(self, texts: Texts, evaluate: Callable[[Term], Term]) -> None:
-        self._texts = texts
-        self._evaluate = evaluate
+    def __init__(
+        self, texts: Texts, integer: Callable[[Term], int], holds: Callable[[Formula], bool]
+    ) -> None:
+        self._texts, self._integer, self._holds = texts, integer, holds
         self._chosen: dict[int, str] = {}
         self._numbers: dict[str, int] = {}
 
@@ -120,7 +135,7 @@ class Spelling:
         return self._numbers.get(text, self._texts.numbers.get(text))
 
     def of(self, term: Term, hint: str = "example") -> str:
-        number = self._evaluate(term).as_long()
+        number = self._integer(term)
         if number not in self._chosen:
             profile = self._profile(term, number)
             text = self._texts.constants.get(number)
@@ -132,16 +147,15 @@ class Spelling:
     def _traits(self) -> defaultdict[int, dict[Trait | None, None]]:
         by_number: defaultdict[int, dict[Trait | None, None]] = defaultdict(dict)
         for term, traits in self._texts.asked.values():
-            by_number[self._evaluate(term).as_long()] |= traits
+            by_number[self._integer(term)] |= traits
         return by_number
 
     def _profile(self, term: Term, number: int) -> Profile:
         traits = [trait for trait in self._traits[number] if trait is not None]
         if None in self._traits[number]:
-            length = self._evaluate(_LENGTH(term)).as_long()
+            length = self._integer(call(_LENGTH, term))
             traits += [length, length + 1]
-        formulas = {trait: self._texts.formula(term, trait) for trait in traits}
-        return {t: f is True or z3.is_true(self._evaluate(f)) for t, f in formulas.items()}
+        return {trait: self._holds(self._texts.formula(term, trait)) for trait in traits}
 
     def _vet(self, constant: str, profile: Profile) -> str:
         wrong = [trait for trait, holds in profile.items() if _has(constant, trait) != holds]

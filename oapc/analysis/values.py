@@ -7,8 +7,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
-import z3
-
 from oapc.analysis.logic import Formula, Term, all_of, any_of, negation, numeral, same, total
 from oapc.analysis.texts import Texts
 from oapc.model.operations import ABSENT, exact, is_number
@@ -77,6 +75,9 @@ class Array(Symbol, ABC):
     @abstractmethod
     def some(self, test: Callable[[Value], Truth], ordered: bool = False) -> Truth: ...
 
+    def every(self, test: Callable[[Value], Formula]) -> Formula:
+        return self.some(lambda item: Truth.of(test(item)).negated).false
+
 
 class Object(Symbol, ABC):
     sample: ClassVar[object] = {}
@@ -98,7 +99,7 @@ class Items(Array):
     values: Sequence[Value]
 
     def size(self) -> Term:
-        return z3.IntVal(len(self.values))
+        return numeral(len(self.values))
 
     def at(self, index: int) -> Value:
         return self.values[index] if index < len(self.values) else constant(ABSENT)

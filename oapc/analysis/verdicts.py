@@ -56,7 +56,7 @@ class Request:
         self.context = context
         self.past = past
         self.encoder = Encoder(solver, {"context": context}, past)
-        self._shapes = Shapes(solver)
+        self._shapes = Shapes(self.encoder)
 
     def verdict(self, policy: Policy) -> Verdict:
         require_no_host(policy)

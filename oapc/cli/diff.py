@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from oapc.analysis.deadline import ending_on_interrupt
 from oapc.analysis.diff import compare
 from oapc.analysis.diff_report import DiffReport, traffic_flips
 from oapc.cli.common import Exit, TimeoutOption, print_json, tell, tell_warnings
@@ -14,7 +15,7 @@ from oapc.diagnostics import error, printable
 from oapc.engine.policy import Policy
 from oapc.files.data import read_requests
 from oapc.files.git import files_at
-from oapc.loader import Loader, builtin_packs, level_folder
+from oapc.loader import LEVEL_FILE, Loader, builtin_packs, level_folder
 from oapc.model.passport import Passport
 
 
@@ -31,8 +32,12 @@ class FailOn(StrEnum):
 
 
 def command(
-    old: Annotated[str, typer.Argument(help="A passport, or with --passport a pack.")],
-    new: Annotated[str | None, typer.Argument(help="Its successor. Left out with --git.")] = None,
+    old: Annotated[
+        str, typer.Argument(metavar="OLD", help="A passport, or with --passport a pack.")
+    ],
+    new: Annotated[
+        str | None, typer.Argument(metavar="[NEW]", help="Its successor. Left out with --git.")
+    ] = None,
     passport: Annotated[str | None, typer.Option(help="Compare two packs under this.")] = None,
     pack: Annotated[str | None, typer.Option(help="Compare two passports under this.")] = None,
     git: Annotated[
@@ -67,7 +72,8 @@ def command(
     )
     tell_warnings(after.warnings)
     requests = read_requests(traffic) if traffic else None
-    comparison = compare(before, after, timeout)
+    with ending_on_interrupt():
+        comparison = compare(before, after, timeout)
     # Without the host's functions, both sides would deny every request.
     can_run = not any(rule.host_calls for side in (before, after) for rule in side.pack.rules)
     flips = traffic_flips(before, after, requests) if requests and can_run else None
@@ -99,14 +105,25 @@ def _load_at(ref: str, now: Policy, subject: str, passport: str | None, pack: st
     """Every file as the commit has it. A policy that is not there yet allowed nothing."""
     if not Path(subject).exists():
         raise error(f"--git needs a file or a folder, and `{subject}` is built in")
-    with files_at(ref, Path(subject)) as locate:
+    with files_at(ref, Path(subject)) as commit:
 
         def then(reference: str | None) -> str | None:
-            is_file = reference and Path(reference).exists() and locate(Path(reference)).exists()
-            return str(locate(Path(reference or ""))) if is_file else reference
+            """None for what is built in, and for what the commit lacks."""
+            if not reference or not Path(reference).exists():
+                return None
+            path = commit.locate(Path(reference))
+            files = path, path / LEVEL_FILE, path / "policy.json"
+            return str(path) if any(file.is_file() for file in files) else None
 
-        if locate(Path(subject)).exists():
-            return _load(then(subject) or subject, then(passport), then(pack))
+        if old := then(subject):
+            before = _load(old, then(passport) or passport, then(pack) or pack)
+            shared = Loader()  # What an option names, and the commit lacks, serves both sides.
+            if passport and not then(passport):
+                shared.passport_module(passport, before.pack)
+            if pack and not then(pack):
+                shared.pack(pack)
+            commit.require_committed(path for path in before.files if path not in shared.files)
+            return before
     tell(printable(f"{subject} is not in {ref}, so it is compared with allowing nothing"))
     document = replace(now.passport.document, data=now.passport.data | {"capabilities": []})
     return replace(now, passport=Passport(document))

@@ -2,21 +2,46 @@
 
 import os
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from oapc.diagnostics import Diagnostic, OapcError, error
 
-_POLICY_FILES = [f":(icase)*.{suffix}" for suffix in ("oap", "json", "yaml", "yml")]
+_POLICY_SUFFIXES = (b".oap", b".json", b".yaml", b".yml")
+_LINK_MODE = b"120000"
+
+
+@dataclass(frozen=True)
+class Checkout:
+    top: Path
+    """The repository's working tree."""
+    copy: Path
+
+    def locate(self, path: Path) -> Path:
+        """Links inside the repository are not followed, since the commit has its own."""
+        path = Path(os.path.abspath(path))  # noqa: PTH100
+        for start in reversed((path, *path.parents)):
+            if start.resolve().is_relative_to(self.top):
+                return self.copy / start.resolve().relative_to(self.top) / path.relative_to(start)
+        return path
+
+    def require_committed(self, files: Iterable[Path]) -> None:
+        """An absolute link or import would put today's file on both sides."""
+        for path in files:
+            real = path.resolve()
+            is_ours = path.is_relative_to(self.copy) or real.is_relative_to(self.top)
+            if is_ours and not real.is_relative_to(self.copy):
+                help = "links and imports must be relative, and stay inside the repository"
+                raise error(f"--git: {path} leads outside the commit", help=help)
 
 
 @contextmanager
-def files_at(ref: str, inside: Path) -> Iterator[Callable[[Path], Path]]:
-    """Gives a function from a path in the repository that holds `inside` to its copy at `ref`."""
+def files_at(ref: str, inside: Path) -> Iterator[Checkout]:
+    """The policy files, at `ref`, of the repository that holds `inside`."""
     folder = inside if inside.is_dir() else inside.parent
     top = Path(os.fsdecode(_git(folder, "rev-parse", "--show-toplevel").rstrip(b"\n"))).resolve()
     with TemporaryDirectory(prefix="oapc-") as scratch:
@@ -24,15 +49,16 @@ def files_at(ref: str, inside: Path) -> Iterator[Callable[[Path], Path]]:
         git = partial(_git, top, GIT_INDEX_FILE=f"{scratch}/index")
         copy = Path(scratch, "tree").resolve()
         git("read-tree", "--no-sparse-checkout", "--end-of-options", ref)
-        names = git("ls-files", "-z", "--", *_POLICY_FILES)
-        git("checkout-index", f"--prefix={copy}/", "-z", "--stdin", given=names)
-
-        def locate(path: Path) -> Path:
-            path = path.parent.resolve() / path.name if path.is_file() else path.resolve()
-            return copy / path.relative_to(top) if path.is_relative_to(top) else path
-
+        entries = (line.partition(b"\t") for line in git("ls-files", "-sz").split(b"\0"))
+        endings = (*_POLICY_SUFFIXES, os.fsencode(inside.resolve().name).lower())
+        names = (
+            name + b"\0"
+            for mode, _, name in entries
+            if mode.startswith(_LINK_MODE) or name.lower().endswith(endings)
+        )
+        git("checkout-index", f"--prefix={copy}/", "-z", "--stdin", given=b"".join(names))
         try:
-            yield locate
+            yield Checkout(top, copy)
         except OapcError as cause:
             renamed = (_renamed(each, f"{copy}/", f"{ref}:") for each in cause.diagnostics)
             raise OapcError(*renamed) from None
@@ -43,7 +69,8 @@ def _git(folder: Path, *arguments: str, given: bytes = b"", **variables: str) ->
     done = subprocess.run(command, input=given, capture_output=True, env=os.environ | variables)
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
-        raise error(f"--git: {cause}", help="in CI, fetch the commit first (fetch-depth: 0)")
+        help = "REF must be a commit that is here; in CI, fetch it first (fetch-depth: 0)"
+        raise error(f"--git: {cause}", help=help if "read-tree" in arguments else None)
     return done.stdout
 
 

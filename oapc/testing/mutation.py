@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from os.path import normpath
 
+from oapc.analysis.deadline import ending_on_interrupt
 from oapc.analysis.diff import compare
 from oapc.analysis.fates import Fate, Fates
 from oapc.analysis.mutants import Mutant, mutants, strings_in
@@ -36,6 +37,7 @@ def _is_killed(mutant: Mutant, cases: Sequence[Case]) -> bool:
     return False
 
 
+@ending_on_interrupt()
 def _survivor(policy: Policy, mutant: Mutant) -> Fate:
     found = compare(policy, mutant.policy)
     for witness in (*found.newly_allowed, *found.newly_denied, *found.code_changes):
