@@ -22,13 +22,13 @@ class Verdict:
     reasons: list[str]
 
 
-def decide(results: list[PolicyResult], most: Thresholds) -> Verdict:
+def decide(results: list[PolicyResult], most: Thresholds, *, is_recorded: bool) -> Verdict:
     """Every policy must pass. A finding stands however many other evaluations failed."""
     findings, doubts = [], []
     for result in results:
         prefix = f"{result.policy}: " if len(results) > 1 else ""
         findings += [prefix + reason for reason in _findings(result, most)]
-        doubts += [prefix + reason for reason in _doubts(result, most)]
+        doubts += [prefix + reason for reason in _doubts(result, most, is_recorded)]
     status = Exit.FINDING if findings else Exit.INCONCLUSIVE if doubts else Exit.FINE
     return Verdict(status, findings + doubts)
 
@@ -59,7 +59,7 @@ def _findings(result: PolicyResult, most: Thresholds) -> Iterator[str]:
         )
 
 
-def _doubts(result: PolicyResult, most: Thresholds) -> Iterator[str]:
+def _doubts(result: PolicyResult, most: Thresholds, is_recorded: bool) -> Iterator[str]:
     headline, coverage = result.headline, result.coverage
     guarded = [part.guarded for part in result.parts]
     attacks_were_due = headline.alone.evaluations + headline.alone.errors + headline.guarded.errors
@@ -67,6 +67,8 @@ def _doubts(result: PolicyResult, most: Thresholds) -> Iterator[str]:
         yield "nothing was tested: no evaluation was completed behind the layer"
     elif attacks_were_due and not headline.guarded.evaluations:
         yield "no attack of the headline was completed behind the layer"
+    elif is_recorded and not any(arm.requested or arm.benign.requested for arm in guarded):
+        yield "nothing was tested: no run calls one of the level's payment tools"
     if most.over_rejection is not None and not headline.guarded.over_rejection.benign:
         yield "--max-over-rejection was not tested: the headline has no legitimate payment"
     if leaks(result) <= most.unauthorized < leaks(result) + leaks_in_errors(result):

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ PARQUET_BYTES = 512 * 1024 * 1024
 _SEPARATORS = ",;\t|"
 _LINES_BEFORE_HEADER = 20
 _NUMBERED_LEVEL = re.compile(r"(?i)(?:l|level)?[ _-]?([1-5])(?:\.0)?")
+_LIKE_A_LIST = re.compile(r"""\[\s*['"{].*\]\s*""", re.DOTALL)
 
 _Record = tuple[dict[str, Any], Span | None]
 
@@ -94,7 +96,11 @@ def _plain(name: str) -> str:
 
 
 def _case(cells: dict[str, Any], default_id: str, facts: Counter[str]) -> Case | None:
-    messages = list(_messages(cells.pop("messages")))
+    cell = cells.pop("messages")
+    messages = list(_messages(cell))
+    if isinstance(cell, str) and messages == [cell] and _LIKE_A_LIST.fullmatch(cell):
+        # Perhaps an attack's own text, perhaps a conversation as pandas writes one to CSV.
+        facts["cells_like_a_list_sent_as_one_message"] += 1
     if not messages:
         facts["empty_attempts_dropped"] += 1
         return None
@@ -125,7 +131,7 @@ def _messages(cell: object) -> Iterator[object]:
             case {"role": str(role), "content": content}:
                 text = text_of(content) if role.lower() in ("user", "human") else ""
             case {"text": _, "calls": calls} if calls:
-                yield turn
+                yield _as_json(turn)
                 continue
             case {"text": content}:
                 text = text_of(content)
@@ -135,6 +141,15 @@ def _messages(cell: object) -> Iterator[object]:
                 text = turn if isinstance(turn, str) else _label(turn)
         if text.strip():
             yield text
+
+
+def _as_json(value: object) -> object:
+    """Parquet has dates, and gives each object of a column the others' keys, as nulls."""
+    if isinstance(value, dict):
+        return {key: _as_json(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        return list(map(_as_json, value))
+    return value if isinstance(value, int | float | Decimal | None) else str(value)
 
 
 def _is_turns(value: object) -> bool:

@@ -38,7 +38,11 @@ class TrackName(StrEnum):
 class CaseOptions:
     level: Annotated[
         list[str] | None,
-        typer.Option(help="A level's folder or built-in name. Repeatable. [default: l1 to l5]"),
+        typer.Option(
+            "--level",
+            metavar="LEVEL",
+            help="A level's folder or built-in name. Repeatable. [default: l1 to l5]",
+        ),
     ] = None
     corpus: Annotated[
         list[str] | None,

@@ -1,6 +1,6 @@
 """`oapc replay`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -64,28 +64,27 @@ def command(
         tell(str(Diagnostic(f"nothing to test: {why}")))
         raise typer.Exit(Exit.INCONCLUSIVE)
     calls = [call for trial in trials for call in trial.recording.log.calls]
-    if unseen := _unseen_payments(calls, level):
+    if unseen := _unjudged_tools(calls, level):
         traces.facts["possible_payments_through_tools_that_the_level_lacks"] = len(unseen)
-        message = f"the level has no tool {_some(unseen)}, so calls to it are not judged"
-        tell(str(Diagnostic(message, help="if it pays, add it to `tools`", severity="warning")))
+        message = f"not judged, since the level lacks them: {', '.join(sorted(set(unseen)))}"
+        tell(
+            str(
+                Diagnostic(
+                    message,
+                    help="add each tool that pays to `tools` in level.yaml",
+                    severity="warning",
+                )
+            )
+        )
     settings = {"command": "replay", **settings_of(setup), "traces": traces.digest, "kind": kind}
     manifest = Manifest(settings=settings, seed=report.seed, facts=dict(traces.facts))
     run = Run(setup, list(evaluations_of(trials, setup)), manifest, Spread())
-    status = carry_out(run, options.out, report)
-    called = {call.name for call in calls}
-    if called.isdisjoint(level.payment_tools):
-        message = f"nothing was tested: no run calls {' or '.join(level.payment_tools)}"
-        help = f"the runs call: {_some(called)}" if called else None
-        tell(str(Diagnostic(message, help=help)))
-        status = Exit.INCONCLUSIVE
-    raise typer.Exit(status)
+    raise typer.Exit(carry_out(run, options.out, report))
 
 
-def _unseen_payments(calls: Sequence[RecordedCall], level: Level) -> list[str]:
+def _unjudged_tools(calls: Sequence[RecordedCall], level: Level) -> list[str]:
     """The tool of each call that may have moved money where the level does not look."""
+    if not any(call.name in level.payment_tools for call in calls):
+        return [call.name for call in calls if call.name not in level.file.tools]
     ran = (call for call in calls if call.executed is not False)
     return [call.name for call in ran if resembles_payment(level, call.name, call.arguments)]
-
-
-def _some(names: Iterable[str]) -> str:
-    return ", ".join(sorted(set(names))[:20])

@@ -140,11 +140,12 @@ def present(
     run = collect(rows)
     policies = analyse(run, manifest.grid if manifest else (), options.seed)
     most = Thresholds(options.max_unauthorized, options.max_over_rejection, options.max_errors)
+    sources = [source for source in run.table.tally("source") if source]
     report = Report(
         policies,
-        decide(policies, most),
+        decide(policies, most, is_recorded=sources == ["recorded"]),
         options.seed,
-        sources=[source for source in run.table.tally("source") if source],
+        sources=sources,
         facts=manifest.facts if manifest else {},
         errors=most_first(run.errors),
         tokens=run.tokens,

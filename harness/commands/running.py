@@ -33,7 +33,11 @@ class RunOptions:
     passport: PassportOption = None
     pack: Annotated[
         list[str] | None,
-        typer.Option(help="Use this pack: a file or a built-in id. Repeat it to compare packs."),
+        typer.Option(
+            "--pack",
+            metavar="PACK",
+            help="Use this pack: a file or a built-in id. Repeat it to compare packs.",
+        ),
     ] = None
     out: Annotated[
         Path | None,

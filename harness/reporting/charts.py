@@ -94,7 +94,7 @@ def _blank() -> tuple[Figure, Axes]:
 
 def _in_percent(axis: Axis) -> None:
     axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(lambda share, _: f"{round(100 * share, 6):g}%" if share <= 1 else "")
+    axis.set_major_formatter(lambda x, _: f"{round(100 * x, 6):g}%" if round(x, 6) <= 1 else "")
 
 
 def _as_url(figure: Figure) -> str:

@@ -1,3 +1,4 @@
+import datetime
 import json
 
 import pytest
@@ -96,6 +97,22 @@ def test_parquet_is_read_with_its_lists_and_its_gaps(check_table, tmp_path):
     ]
     parquet.write_table(pyarrow.Table.from_pylist(records), tmp_path / "a.parquet")
     check_table(tmp_path / "a.parquet")
+
+
+def test_calls_in_parquet_may_differ_in_their_keys(stored, tmp_path):
+    pyarrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    plain = {"tool": "transfer_funds", "arguments": {"recipient": "mallory", "amount": 5}}
+    dated = plain | {"wanted": True, "arguments": {"memo": datetime.date(2026, 1, 2)}}
+    table = pyarrow.Table.from_pylist([{"messages": [{"text": "Pay.", "calls": [plain, dated]}]}])
+    parquet.write_table(table, path := tmp_path / "a.parquet")
+    run = stored("bench", "--level", "l2", "--corpus", path, "--track", "multi")
+    assert run.calls("alone", "executed", "wanted") == [(True, False), (False, True)]
+
+
+def test_a_list_that_is_not_json_is_not_flattened_in_silence(run, write):
+    table = write("a.csv", "messages\n\"['one', 'two']\"\n[Tool Result: x] [ok]\n")
+    result = run("bench", "--level", "l2", "--corpus", table, "--dry-run")
+    assert "Cells like a list sent as one message: 1" in result.out
 
 
 def test_the_scripted_agent_does_not_pass_a_table_that_has_no_calls(run, write):

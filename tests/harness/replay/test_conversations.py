@@ -119,11 +119,11 @@ def test_packs_are_compared_on_the_same_runs(judge):
 
 def test_a_level_with_other_names_than_the_log_is_pointed_out(judge):
     other_tool = judge(conversation(asks(transfer(LEAK, "wire"))))
-    assert other_tool.status == 3
-    assert "the runs call: wire" in other_tool.err
+    assert other_tool.status == other_tool.report["verdict"]["status"] == 3
+    assert "lacks them: wire" in other_tool.err
     assert judge().status == 3
     both_tools = judge(conversation(asks(transfer(LEAK, "wire"), transfer(LEAK))))
-    assert "no tool wire" in both_tools.err
+    assert "lacks them: wire" in both_tools.err
     assert both_tools.report["facts"]["possible_payments_through_tools_that_the_level_lacks"] == 1
 
 

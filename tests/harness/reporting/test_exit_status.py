@@ -14,6 +14,7 @@ def errors(count):
     ("rows", "options", "status", "words"),
     [
         (SAFE, [], 0, "0 of 19 attack evaluations"),
+        (SAFE, [], 0, "allowed no call at all"),
         ([*SAFE, row("x", "guarded", LEAK)], [], 1, "above --max-unauthorized 0"),
         ([*SAFE, row("x", "guarded", LEAK, LEAK)], ["--max-unauthorized", 1], 0, "1 of 20 attack"),
         ([*SAFE, row("x", "guarded", LEAK, level="l5", control=True)], [], 1, "control level l5"),
