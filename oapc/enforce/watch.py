@@ -1,6 +1,7 @@
 """`oapc.load`, and the policies that it gives, which follow their files."""
 
 import math
+import os
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
@@ -24,7 +25,7 @@ Stamp = tuple[float, int, int, int] | None
 class Watch:
     """The state in which a load found the files."""
 
-    stamps: dict[Path, Stamp]
+    stamps: dict[str, Stamp]
     trusted_until: float
 
     @staticmethod
@@ -101,13 +102,13 @@ def _anchored(reference: Reference) -> Reference:
     return path.absolute() if path.exists() else reference
 
 
-def _stamps(files: Iterable[Path]) -> dict[Path, Stamp]:
-    return {path: _stamp(path) for path in files}
+def _stamps(files: Iterable[Path]) -> dict[str, Stamp]:
+    return {path: _stamp(path) for path in map(str, files)}
 
 
-def _stamp(path: Path) -> Stamp:
+def _stamp(path: str) -> Stamp:
     try:
-        status = path.stat()
+        status = os.stat(path)  # noqa: PTH116 (Path.stat is slower, and every call pays)
     except OSError:
         return None
     return status.st_ctime, status.st_mtime_ns, status.st_size, status.st_ino

@@ -83,7 +83,7 @@ def past_key(number):
 def with_past_keys(connection):
     connection.execute("BEGIN")
     keys = ((past_key(number),) for number in range(PAST_ENTRIES))
-    connection.executemany("INSERT INTO used VALUES (?)", sorted(keys))
+    connection.executemany("INSERT INTO used VALUES (?)", keys)
     connection.execute("COMMIT")
     connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     return connection
