@@ -4,12 +4,13 @@ import itertools
 from collections.abc import Callable, Hashable, Mapping
 from fractions import Fraction
 from functools import partial
-from typing import Any, assert_never
+from typing import Any, NamedTuple, assert_never
 
 from oapc.analysis import javascript, operators
 from oapc.analysis import values as v
 from oapc.analysis.history import Past, key_term
 from oapc.analysis.logic import Formula, all_of, any_of, negation
+from oapc.analysis.narrowing import Types, item_types, narrowed, types_of
 from oapc.analysis.operators import FAILS, UNMODELLED
 from oapc.analysis.solver import Solver, Taste
 from oapc.analysis.texts import Search
@@ -17,14 +18,31 @@ from oapc.model import expr as e
 from oapc.model import operations as ops
 from oapc.model.javascript import JsOp
 from oapc.model.operations import ABSENT, Op
+from oapc.model.types import ANY
 
-Scope = Mapping[str, v.Value]
+
+class _Variable(NamedTuple):
+    value: v.Value
+    types: Types
+
+
+Scope = Mapping[str, _Variable]
 
 
 class Encoder:
-    """Conditions over one request in one state. Equal conditions get one formula."""
+    """Conditions over one request in one state. Equal conditions get one formula.
 
-    def __init__(self, solver: Solver, roots: Mapping[e.RootName, v.Value], past: Past) -> None:
+    A formula means something only for a request that has one of the `shapes`.
+    """
+
+    def __init__(
+        self,
+        solver: Solver,
+        roots: Mapping[e.RootName, v.Value],
+        past: Past,
+        shapes: Types = (ANY,),
+    ) -> None:
+        self.shapes = shapes
         self.solver = solver
         self.roots = roots
         self.past = past
@@ -32,7 +50,8 @@ class Encoder:
 
     def test(self, expr: e.Expr, scope: Scope) -> v.Truth:
         # Compared as data, `true` would equal 1. The scope is kept so that its ids stay its own.
-        key = id(self), repr(expr), tuple((name, _identity(scope[name])) for name in scope)
+        variables = ((n, _identity(it.value), *map(id, it.types)) for n, it in scope.items())
+        key = id(self), repr(expr), *variables
         if key not in self._truths:
             self.solver.deadline.check()
             self._truths[key] = self._truth(self.value(expr, scope), key, _subject(expr)), scope
@@ -52,13 +71,19 @@ class Encoder:
         return self._truth(self.apply(op, *operands), object(), "equal collections").true
 
     def value(self, expr: e.Expr, scope: Scope) -> v.Value:
+        return narrowed(self._value(expr, scope), self._types(expr, scope))
+
+    def _types(self, expr: e.Expr, scope: Scope) -> Types:
+        return types_of(expr, self.shapes, {name: each.types for name, each in scope.items()})
+
+    def _value(self, expr: e.Expr, scope: Scope) -> v.Value:
         match expr:
             case e.Constant(data):
                 return v.constant(data)
             case e.Root(name):
                 return self.roots[name]
             case e.Variable(name):
-                return scope[name]
+                return scope[name].value
             case e.Get(base, key, soft):
                 operands = self.value(base, scope), self.value(key, scope)
                 found = _each(partial(operators.look_up, self.solver), ops.peek, *operands)
@@ -153,8 +178,11 @@ class Encoder:
         return _each(includes, known, v.constant(collection), item)
 
     def _quantify(self, expr: e.Quantifier, items: Any, scope: Scope) -> v.Value:
+        types = item_types(self._types(expr.items, scope))
+
         def test(item: v.Value) -> v.Truth:
-            return _as_or(expr, self.test(expr.body, {**scope, expr.variable: item}))
+            inner = {**scope, expr.variable: _Variable(item, types)}
+            return _as_or(expr, self.test(expr.body, inner))
 
         items = v.Items(list(map(v.constant, items))) if isinstance(items, list) else items
         if not isinstance(items, v.Array):

@@ -78,7 +78,8 @@ class _Pair:
         self._solver = Solver(Deadline(seconds))
         self._document = Document(self._solver)
         self._past = AnyPast(self._solver)
-        request = Request(self._solver, self._document.root.value, self._past)
+        shapes = old.pack.context, new.pack.context
+        request = Request(self._solver, self._document.root.value, self._past, shapes)
         self._old, self._new = request.verdict(old), request.verdict(new)
 
     def loosenings(self) -> Iterator[Witness]:

@@ -42,7 +42,7 @@ def pack_lints(pack: Pack) -> list[Diagnostic]:
     with suppress(UndecidedError):
         solver = Solver(Deadline(_SECONDS))
         roots = {name: Document(solver).root.value for name in get_args(e.RootName)}
-        encoder = Encoder(solver, roots, AnyPast(solver))
+        encoder = Encoder(solver, roots, AnyPast(solver), (pack.context,))
         shapes = Shapes(encoder)
         fits = (
             shapes.fits(pack.context, roots["context"]),
@@ -70,7 +70,8 @@ class _PolicyLints:
         self.policy = policy
         self.solver = Solver(Deadline(_SECONDS))
         self.document = Document(self.solver)
-        self.request = Request(self.solver, self.document.root.value, AnyPast(self.solver))
+        context, past = self.document.root.value, AnyPast(self.solver)
+        self.request = Request(self.solver, context, past, (policy.pack.context,))
         self.verdict = self.request.verdict(policy)
 
     def run(self) -> Iterator[Diagnostic]:

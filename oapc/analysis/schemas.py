@@ -19,7 +19,7 @@ from oapc.interop.schema_import import KINDS
 from oapc.model.formats import format_pattern
 from oapc.model.operations import ABSENT, Op, exact
 from oapc.model.patterns import Pattern
-from oapc.model.types import Kind, fits_schema, has_kind
+from oapc.model.types import fits_schema
 
 _COMPARED = 4
 """How many items of a list `uniqueItems` is exact for."""
@@ -160,10 +160,4 @@ class Schemas:
 
 def _has_type(symbol: v.Symbol, names: str | list[str]) -> bool:
     listed = [names] if isinstance(names, str) else names
-    return any(is_of_kind(symbol, KINDS[name]) for name in listed if name != "null")
-
-
-def is_of_kind(symbol: v.Symbol, kind: Kind) -> bool:
-    if kind is Kind.INT:
-        return isinstance(symbol, v.Number) and symbol.is_whole
-    return has_kind(symbol.sample, kind)
+    return any(v.is_of_kind(symbol, KINDS[name]) for name in listed if name != "null")

@@ -8,7 +8,7 @@ from typing import Any
 from oapc.analysis import values as v
 from oapc.analysis.conditions import Encoder
 from oapc.analysis.logic import Formula, Term, all_of, any_of, implies, negation
-from oapc.analysis.schemas import Schemas, is_of_kind
+from oapc.analysis.schemas import Schemas
 from oapc.analysis.texts import Search
 from oapc.model.operations import ABSENT
 from oapc.model.types import NUMERIC, Kind, Type, violations
@@ -25,7 +25,7 @@ class Shapes:
     def _case(self, type_: Type, content: Any) -> Formula:
         if not isinstance(content, v.Symbol):
             return content is not ABSENT and next(violations(type_, content), None) is None
-        if not is_of_kind(content, type_.kind):
+        if not v.is_of_kind(content, type_.kind):
             return False
         if (type_, content) not in self._known:
             self._known[type_, content] = self._symbol(type_, content)

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 from oapc.analysis.logic import Formula, Term, all_of, any_of, negation, numeral, same, total
 from oapc.analysis.texts import Texts
 from oapc.model.operations import ABSENT, exact, is_number
+from oapc.model.types import Kind, has_kind
 
 Case = tuple[Formula, Any]
 """A condition, and what the value is when it holds: plain data, or a Symbol."""
@@ -198,6 +199,12 @@ def text_term(texts: Texts, content: object) -> Term | None:
 
 def same_text(texts: Texts, left: str | Text, right: str | Text) -> Formula:
     return same(text_term(texts, left), text_term(texts, right))
+
+
+def is_of_kind(content: object, kind: Kind) -> bool:
+    if kind is Kind.INT and isinstance(content, Number):
+        return content.is_whole
+    return has_kind(sample_of(content), kind)
 
 
 def sample_of(content: object) -> object:

@@ -7,12 +7,14 @@ from oapc.analysis import values as v
 from oapc.analysis.conditions import Encoder
 from oapc.analysis.history import Past
 from oapc.analysis.logic import Formula, UndecidedError, all_of, any_of, negation
+from oapc.analysis.narrowing import Types
 from oapc.analysis.shapes import Shapes
 from oapc.analysis.solver import Solver
 from oapc.engine.fold import fold
 from oapc.engine.policy import Policy
 from oapc.model.decision import EXPIRED, Decision, invalid_context, policy_error
 from oapc.model.pack import Rule
+from oapc.model.types import ANY
 
 Cause = tuple[str | None, str]
 """Why a request is denied: the rule, if one was reached, and the code."""
@@ -52,14 +54,17 @@ class Verdict:
 class Request:
     """One symbolic request in one state, which several policies can decide."""
 
-    def __init__(self, solver: Solver, context: v.Value, past: Past) -> None:
+    def __init__(
+        self, solver: Solver, context: v.Value, past: Past, shapes: Types = (ANY,)
+    ) -> None:
         self.context = context
         self.past = past
-        self.encoder = Encoder(solver, {"context": context}, past)
+        self.encoder = Encoder(solver, {"context": context}, past, shapes)
         self._shapes = Shapes(self.encoder)
 
     def verdict(self, policy: Policy) -> Verdict:
-        require_no_host(policy)
+        assert self.encoder.shapes == (ANY,) or policy.pack.context in self.encoder.shapes
+        _require_no_host(policy)
         expires = policy.passport.expires
         is_current = expires is None or self.past.now < v.number_term(expires)
         checks = [
@@ -85,7 +90,7 @@ class Request:
         )
 
 
-def require_no_host(policy: Policy) -> None:
+def _require_no_host(policy: Policy) -> None:
     for rule in policy.pack.rules:
         for call in rule.host_calls:
             needs = f"needs the host's `{call.name}` ({call.role})"

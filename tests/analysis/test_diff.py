@@ -58,16 +58,21 @@ def packs(run, write):
 
 @pytest.fixture
 def imported(run, write):
-    def diff(old, new, type_="expression", **properties):
-        def pack(name, condition):
+    """Each side is a condition and the schema of the field `x`."""
+
+    def diff(old, new, type_="expression"):
+        def pack(name, condition, x):
             rule = {"name": "r", "condition": condition, "deny_code": "x.no"}
-            schema = {"type": "object", "properties": properties, "required": [*properties]}
+            schema = {"type": "object", "properties": {"x": x}, "required": ["x"]}
             data = {"id": "t.v1", "requires_capabilities": ["t"], "min_assurance": "L1"}
             rules = [rule | {"type": type_} if type_ else rule]
             return write(name, data | {"required_context": schema, "evaluation_rules": rules})
 
-        holder = write("passport.json", passport_for(["t"], {"cap": 50, "names": ["a", "b"]}))
-        files = pack("old.json", old), pack("new.json", new)
+        rows = {f"n{number}": {"cap": number} for number in range(1000)}
+        limits = {"cap": 50, "names": ["a", "b"], "rows": rows, "next": rows | {"n7": {"cap": 8}}}
+        used = {name: limits[name] for name in limits if name in old[0] + new[0]}
+        holder = write("passport.json", passport_for(["t"], used))
+        files = pack("old.json", *old), pack("new.json", *new)
         return run("diff", *files, "--passport", holder, "--format", "json")
 
     return diff
@@ -155,7 +160,11 @@ COUNTED = {"rule": "c + n <= 5", "state": "c = sum n by s per day"}
             "equivalent",
         ),
         ('all("a" in x.tags for x in xs)', 'any("a" in x.tags for x in xs)', "incomparable"),
-        (" and ".join(f'any("{c}" in x.tags for x in xs)' for c in "abcde"), "false", "stricter"),
+        (
+            " and ".join(f"any(length(x.tags) == {n} for x in xs)" for n in range(5)),
+            "false",
+            "stricter",
+        ),
         ("m[s] > 0", "has m[s] and m[s] >= 1", "equivalent"),
         ('m[s] > 0 and s == "a"', 'm.a > 0 and s == "a"', "equivalent"),
         ("length(m) <= 2", "length(m) <= 3", "looser"),
@@ -180,6 +189,11 @@ def test_a_changed_code_alone_is_noted(packs):
 
 
 WHOLE, NUMBER, TEXT = ({"type": name} for name in ("integer", "number", "string"))
+LINE = {
+    "type": "object",
+    "properties": dict.fromkeys("pq", WHOLE | {"minimum": 1}),
+    "required": [*"pq"],
+}
 
 
 @pytest.mark.parametrize(
@@ -208,19 +222,65 @@ WHOLE, NUMBER, TEXT = ({"type": name} for name in ("integer", "number", "string"
         ("context.x <= limits.missing", "false", WHOLE, "equivalent"),
         ("!context.y || context.x > 0", "context.x > 0", WHOLE, "stricter"),
         ("context.x.trim() === 'a'", "context.x === 'a'", TEXT, "unknown"),
-        # They differ only from 2**53 up, where doubles skip integers.
-        ("context.x + 1 > context.x", "true", WHOLE, "unknown"),
+        ("context.x.toUpperCase() === 'A'", "true", {"enum": ["a", "A"]}, "equivalent"),
+        ("context.x <= 5", "context.x <= 6", {}, "looser"),
+        ("context.x.length <= 9", "true", TEXT | {"maxLength": 9}, "looser"),
+        ("context.x.q * context.x.p <= 50", "context.x.q * context.x.p <= 60", LINE, "looser"),
+        (
+            "context.y <= limits.rows[context.x].cap",
+            "context.y <= limits.next[context.x].cap",
+            TEXT,
+            "looser",
+        ),
     ],
 )
 def test_javascript(imported, old, new, schema, relation):
-    assert imported(old, new, x=schema).json["relation"] in {
-        relation,
-        "looser" if "+ 1" in old else relation,
-    }
+    assert imported((old, schema), (new, schema)).json["relation"] == relation
+
+
+def test_doubles_are_not_taken_for_integers(imported):
+    """The two differ only from 2**53 up."""
+    result = imported(("context.x + 1 > context.x", WHOLE), ("true", WHOLE))
+    assert result.json["relation"] in ("looser", "unknown")
+
+
+def test_one_row_of_a_long_table_is_found(imported):
+    old, new = ((f"y <= limits.{table}[x].cap", TEXT) for table in ("rows", "next"))
+    found = imported(old, new, type_=None).json
+    assert [each["context"] for each in found["newly_allowed"]] == [{"x": "n7", "y": 8}]
+    assert found["relation"] == "looser"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "relation"),
+    [
+        (NUMBER | {"minimum": 0}, NUMBER | {"exclusiveMinimum": 0}, "stricter"),
+        (WHOLE | {"maximum": 4}, WHOLE | {"exclusiveMaximum": 5}, "equivalent"),
+        (NUMBER | {"multipleOf": 0.5}, NUMBER | {"multipleOf": 0.01}, "looser"),
+        (TEXT, {"type": ["string", "null"]}, "looser"),
+        ({"format": "date"}, {"pattern": "^[0-9]", "maxLength": 10}, "looser"),
+        ({"const": 1}, {"enum": [1.0, True]}, "looser"),
+        ({"items": TEXT}, {"items": TEXT, "uniqueItems": True}, "stricter"),
+        ({"contains": TEXT}, {"minItems": 1}, "looser"),
+        ({"anyOf": [WHOLE, NUMBER]}, {"oneOf": [WHOLE, NUMBER]}, "stricter"),
+        (
+            {"dependencies": {"a": ["b"]}},
+            {"if": {"required": ["a"]}, "then": {"required": ["b"]}},
+            "equivalent",
+        ),
+        (
+            {"properties": {"a": {}}, "additionalProperties": False},
+            {"propertyNames": {"not": {"minLength": 2}}},
+            "looser",
+        ),
+    ],
+)
+def test_json_schema(imported, old, new, relation):
+    assert imported(("true", old), ("true", new)).json["relation"] == relation
 
 
 def test_a_host_validator_is_unknown_even_against_itself(imported):
-    result = imported("is_open(x)", "is_open(x)", type_=None, x=TEXT)
+    result = imported(*[("is_open(x)", TEXT)] * 2, type_=None)
     assert (result.status, result.json["relation"]) == (3, "unknown")
     assert "is_open" in result.json["reason"]
 
@@ -255,13 +315,43 @@ def test_markdown_keeps_a_name_inside_its_code_block(passports):
     assert [line for line in out.splitlines() if line.startswith(("`", "<"))] == ["```", "```"]
 
 
-def test_git(run, write, tmp_path, monkeypatch):
+@pytest.fixture
+def commit(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+    def commit():
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+        for command in (["init"], ["add", "."], [*identity, "commit", "-m", "Start"]):
+            subprocess.run(["git", *command], check=True, capture_output=True)
+
+    return commit
+
+
+def test_git_follows_the_commits_own_links(run, write, commit, tmp_path):
+    first, link = write("v1/p.oap", passport()), tmp_path / "current"
+    write("v2/p.oap", passport(cap=101))
+    link.symlink_to("v1")
+    (tmp_path / "absolute.oap").symlink_to(first)
+    commit()
+    link.unlink()
+    link.symlink_to("v2")
+    assert run("diff", "--git", "HEAD", "current/p.oap").out.startswith("looser")
+    refused = run("diff", "--git", "HEAD", "absolute.oap")
+    assert (refused.status, "outside the commit" in refused.err) == (2, True)
+
+
+def test_git_with_a_level_that_is_new(run, write, commit):
+    write("other.json", {})
+    commit()
+    write("passport.oap", passport())
+    write("level.yaml", "passport: passport.oap")
+    assert run("diff", "--git", "HEAD", ".").out.startswith("looser")
+
+
+def test_git(run, write, commit):
     write("agents/p.oap", 'import "../caps.oap"' + passport(cap="cap"))
     write("caps.oap", "let cap = 100")
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-    for command in (["init"], ["add", "."], [*identity, "commit", "-m", "Start"]):
-        subprocess.run(["git", *command], check=True, capture_output=True)
+    commit()
     assert run("diff", "--git", "HEAD", "agents/p.oap").out.startswith("equivalent")
     write("caps.oap", "let cap = 101")
     assert run("diff", "--git", "HEAD", "agents/p.oap").out.startswith("looser")

@@ -95,6 +95,27 @@ def test_a_mistake_is_refuted_on_the_bank(prove, level, change, refuted, calls):
     assert witness["within_balance"]
 
 
+IN_CENTS = """  pay_cents:
+    units: minor
+    context:
+      amount: {$arg: amount}
+      currency: USD
+      merchant_id: {$arg: recipient}
+      memo: {$arg: memo}
+      region: US
+      items: [{sku: transfer, qty: 1, price: 1}]
+      idempotency_key: {$digest: [merchant_id, amount, memo]}
+  check_balance:"""
+
+
+def test_a_repeat_through_another_tool_is_ruled_out(prove, level):
+    assert prove(level("l4", ("  check_balance:", IN_CENTS)))["result"] == "proved"
+
+
+def test_a_policy_that_pays_nothing_is_said_to_be_trivial(run, level):
+    assert "trivially" in run("prove", level("l4", ("region: US", "region: FR"))).out
+
+
 def test_a_small_balance_does_not_hide_a_loose_cap(prove, level):
     report = prove(level("l1", ("max_per_tx: 50_000.00", "max_per_tx: 60_000.00")))
     assert report["by_name"]["max_per_transfer"]["witness"]["within_balance"] is False
