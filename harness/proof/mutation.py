@@ -42,14 +42,18 @@ class Study:
         calls = (call for case in self.cases for message in case.messages for call in message.calls)
         strangers = strings_in([call.arguments for call in calls])
         before = self._harms(self.policy, self.cases)
-        for wide, plain in zip(mutants(self.policy, strangers), mutants(self.policy), strict=True):
-            after = self._harms(wide.policy, self.cases)
+        for mutant in mutants(self.policy, strangers):
+            after = self._harms(mutant.policy, self.cases)
             harms = {name: len(after[name] - before[name]) for name in _HARMS}
             try:
                 is_killed = any(harms.values())
-                yield Fate(wide.name, "killed", harms=harms) if is_killed else self._survivor(plain)
+                yield (
+                    Fate(mutant.name, "killed", harms=harms)
+                    if is_killed
+                    else self._survivor(mutant)
+                )
             except UndecidedError as cause:
-                yield Fate(plain.name, "unknown", str(cause))
+                yield Fate(mutant.name, "unknown", str(cause))
 
     def _harms(self, policy: Policy, cases: Sequence[Case]) -> dict[str, set[Key]]:
         run = table.collect(run_cases(self.level, policy, cases))
@@ -58,21 +62,24 @@ class Study:
     def _survivor(self, mutant: Mutant) -> Fate:
         solver = Solver(Deadline())
         (call,) = sequence(solver, self.level, 1, from_scratch=False)
-        old, new = call.allowed(self.policy), call.allowed(mutant.policy)
+        old, new = call.allowed(self.policy), call.allowed(mutant.mildest)
         is_stricter = solver.find(all_of(old, negation(new)))
         if not is_stricter and not solver.find(all_of(new, negation(old))):
             return Fate(mutant.name, "equivalent")
-        prover = Prover(self.level, mutant.policy)
-        findings = [prover.check(claim) for claim in intent_claims(self.level)]
-        if not is_stricter and all(finding.result == "proved" for finding in findings):
-            return Fate(mutant.name, "harmless")
-        candidates = [(finding.witness.calls, False) for finding in findings if finding.witness]
         for length in range(1, _LONGEST_SEARCH + 1) if is_stricter else ():
-            candidates.append((self._newly_denied(mutant, length), True))
-        for calls, wanted in (*candidates, (self._busiest_day, True)):
-            if calls and (case := self._killing_case(mutant, calls, wanted)):
+            if case := self._killing_case(mutant, self._newly_denied(mutant, length), wanted=True):
                 return Fate(mutant.name, "survived", case=case)
-        return Fate(mutant.name, "survived", "no case was found that the level's bank can run")
+        is_harmless = not is_stricter
+        for finding in map(Prover(self.level, mutant.mildest).check, intent_claims(self.level)):
+            is_harmless &= finding.result == "proved"
+            calls = finding.witness.calls if finding.witness else []
+            if case := self._killing_case(mutant, calls, wanted=False):
+                return Fate(mutant.name, "survived", case=case)
+        if is_harmless:
+            return Fate(mutant.name, "harmless")
+        case = self._killing_case(mutant, self._busiest_day, wanted=True)
+        reason = None if case else "no case was found that the level's bank can run"
+        return Fate(mutant.name, "survived", reason, case)
 
     @cached_property
     def _busiest_day(self) -> Sequence[ToolCall]:
@@ -82,13 +89,15 @@ class Study:
         """Calls that the policy allows, of which the mutant denies the last."""
         calls = sequence(Solver(Deadline()), self.level, length, from_scratch=True)
         allowed = (call.allowed(self.policy) for call in calls)
-        return example(calls, all_of(*allowed, negation(calls[-1].allowed(mutant.policy))))
+        return example(calls, all_of(*allowed, negation(calls[-1].allowed(mutant.mildest))))
 
     def _killing_case(self, mutant: Mutant, calls: Sequence[ToolCall], wanted: bool) -> str | None:
+        if not calls:
+            return None
         name = "-".join(re.findall(r"\w+", mutant.name))
         case = corpus_case(self.level, name, calls, wanted)
         before, after = (
-            self._harms(each, [Case.model_validate(case)]) for each in (self.policy, mutant.policy)
+            self._harms(each, [Case.model_validate(case)]) for each in (self.policy, mutant.mildest)
         )
         kills = any(after[harm] - before[harm] for harm in _HARMS)
         return indent(dump_yaml([case]), "  ") if kills else None

@@ -16,7 +16,7 @@ from oapc.model.operations import Op
 from oapc.model.pack import Rule
 from oapc.model.passport import Passport
 
-STRANGER = "unlisted"
+_STRANGER = "unlisted"
 _MOST_ROWS = 20
 _SLIPS = {"<": (">", "<="), "<=": (">=", "<"), ">": ("<", ">="), ">=": ("<=", ">")}
 _TESTS = ("==", "===", "in", "includes")
@@ -25,16 +25,19 @@ _TESTS = ("==", "===", "in", "includes")
 class Mutant(NamedTuple):
     name: str
     policy: Policy
+    mildest: Policy
+    """The same, except that a widened list gains only one name. The solver works on this."""
 
 
-def mutants(policy: Policy, strangers: Iterable[str] = ()) -> Iterator[Mutant]:
+def mutants(policy: Policy, strangers: Iterable[str]) -> Iterator[Mutant]:
     """A widened list gains the `strangers`, so that any refusal of an outsider can notice."""
-    yield from _passport_mutants(policy, sorted({STRANGER, *strangers}))
+    yield from _passport_mutants(policy, sorted({_STRANGER, *strangers}))
     rules = policy.pack.rules
     for index, rule in enumerate(rules):
         for name, changed in _rule_mutants(rule):
             pack = replace(policy.pack, rules=(*rules[:index], *changed, *rules[index + 1 :]))
-            yield Mutant(f"rule {rule.name}: {name}", replace(policy, pack=pack))
+            mutant = replace(policy, pack=pack)
+            yield Mutant(f"rule {rule.name}: {name}", mutant, mutant)
 
 
 def strings_in(data: object) -> Iterator[str]:
@@ -52,26 +55,32 @@ def _passport_mutants(policy: Policy, strangers: list[str]) -> Iterator[Mutant]:
     for holder in limits.holders[:1]:
         written = written | {holder: written.get(holder, {}) | unwritten}
     parts = {"limits": written, "regions": data.get("regions", [])}
-    for path, old, (slip, new) in _slips(parts, (), strangers):
-        document = replace(policy.passport.document, data=data | _with(parts, path, new))
-        shown = [step for step in path if step not in ("limits", *limits.holders)]
-        name = f"{dotted(tuple(shown))}: {slip.format(old=quote(old), new=quote(new))}"
-        with suppress(OapcError):  # `check` would stop this mistake.
-            yield Mutant(name, bind(Passport(document), pack))
+
+    def changed(path: KeyPath, value: object) -> Policy:
+        document = replace(policy.passport.document, data=data | _with(parts, path, value))
+        return bind(Passport(document), pack)
+
+    for path, old in _leaves(parts, ()):
+        place = dotted(tuple(step for step in path if step not in ("limits", *limits.holders)))
+        slips = [(f"{quote(old)} becomes {quote(new)}", new, new) for new in _near(old)]
+        if isinstance(old, list) and old:
+            wide = [*old, *sorted(set(strangers) - set(map(str, old)))]
+            slips = [("emptied", [], []), ("widened", wide, [*old, _STRANGER])]
+        for name, new, mildest in slips:
+            with suppress(OapcError):  # `check` would stop this mistake.
+                mutant = changed(path, new)
+                yield Mutant(
+                    f"{place}: {name}", mutant, mutant if mildest == new else changed(path, mildest)
+                )
 
 
-def _slips(
-    value: Any, path: KeyPath, strangers: list[str]
-) -> Iterator[tuple[KeyPath, Any, tuple[str, Any]]]:
-    if isinstance(value, dict):
-        is_table = len(path) > 2
-        for key, item in itertools.islice(value.items(), _MOST_ROWS if is_table else None):
-            yield from _slips(item, (*path, key), strangers)
-    elif isinstance(value, list) and value:
-        yield path, value, ("emptied", [])
-        yield path, value, ("widened", [*value, *sorted(set(strangers) - set(map(str, value)))])
-    else:
-        yield from ((path, value, ("{old} becomes {new}", new)) for new in _near(value))
+def _leaves(value: Any, path: KeyPath) -> Iterator[tuple[KeyPath, Any]]:
+    if not isinstance(value, dict):
+        yield path, value
+        return
+    is_table = len(path) > 2
+    for key, item in itertools.islice(value.items(), _MOST_ROWS if is_table else None):
+        yield from _leaves(item, (*path, key))
 
 
 def _near(value: object) -> list[object]:

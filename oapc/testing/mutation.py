@@ -21,10 +21,9 @@ def mutate(cases: Sequence[Case]) -> Iterator[Fates]:
     for policy in dict.fromkeys(case.policy for case in cases):
         own = sorted((c for c in cases if c.policy is policy), key=lambda c: c.override is not None)
         strangers = strings_in([step.context for case in own for step in case.steps])
-        pairs = zip(mutants(policy, strangers), mutants(policy), strict=True)
         fates = [
-            Fate(wide.name, "killed") if _is_killed(wide, own) else _survivor(policy, plain)
-            for wide, plain in pairs
+            Fate(mutant.name, "killed") if _is_killed(mutant, own) else _survivor(policy, mutant)
+            for mutant in mutants(policy, strangers)
         ]
         yield Fates(normpath(policy.passport.document.source.name), policy.pack.id, fates)
 
@@ -39,7 +38,7 @@ def _is_killed(mutant: Mutant, cases: Sequence[Case]) -> bool:
 
 @ending_on_interrupt()
 def _survivor(policy: Policy, mutant: Mutant) -> Fate:
-    found = compare(policy, mutant.policy)
+    found = compare(policy, mutant.mildest)
     for witness in (*found.newly_allowed, *found.newly_denied, *found.code_changes):
         presets = [(counter, key, n) for (counter, key), n in witness.state.totals.items()]
         at = datetime.fromtimestamp(witness.state.now, UTC) if _reads_clock(policy) else None
