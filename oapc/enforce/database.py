@@ -20,7 +20,7 @@ SCHEMA_VERSION = 1
 WAIT_SECONDS = 5.0
 DURABILITY = ("journal_mode = WAL", "synchronous = FULL", "fullfsync = ON")
 
-# A commit writes three or four pages whole, so smaller pages halve what it must flush. The log
+# A commit writes three or four pages whole, so smaller pages leave less to flush. The log
 # still grows to SQLite's usual 4 MB between checkpoints.
 _TUNING = ("page_size = 2048", "wal_autocheckpoint = 2000")
 _APPLICATION_ID = int.from_bytes(b"oapc")

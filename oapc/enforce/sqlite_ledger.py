@@ -8,7 +8,7 @@ two look-ups, however many rows lie between them and whether or not older ones h
 import json
 import math
 import sqlite3
-from dataclasses import astuple
+from dataclasses import astuple, dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,8 @@ SELECT (SELECT time FROM decisions ORDER BY id DESC LIMIT 1), (SELECT max(id) FR
 """
 _BALANCES = """
 SELECT opening,
-       (SELECT closing FROM bookings WHERE counter = ?1 AND key = ?2 ORDER BY expires DESC LIMIT 1)
+       (SELECT closing FROM bookings WHERE counter = ?1 AND key = ?2 ORDER BY expires DESC LIMIT 1),
+       expires
 FROM bookings WHERE counter = ?1 AND key = ?2 AND expires > ?3 ORDER BY expires LIMIT 1
 """
 _BOOK = """
@@ -43,6 +44,15 @@ Slot = tuple[int, str]
 """A counter's id, and a key as JSON."""
 
 
+@dataclass(slots=True)
+class Balance:
+    slot: Slot
+    opening: int
+    closing: int
+    holds_until: float
+    """When the oldest booking expires, and the opening moves on."""
+
+
 class SqliteLedger:
     """It is a decision's history while it holds the database's lock."""
 
@@ -50,7 +60,9 @@ class SqliteLedger:
 
     def __init__(self, path: Path) -> None:
         self.database = Database(path)
+        self._balances: dict[tuple[str, Key], Balance] = {}
         self._loaded_for: object = None
+        self._left_at: object = None
 
     def settle(self, call: Call, clock: Clock, decide: Decide) -> tuple[Decision, Release]:
         return self.database.transact(self.settle_in, call, clock, decide)
@@ -58,13 +70,13 @@ class SqliteLedger:
     def settle_in(
         self, cursor: sqlite3.Cursor, call: Call, clock: Clock, decide: Decide
     ) -> tuple[Decision, Release]:
-        self._cursor = cursor
-        self._read: dict[tuple[str, Key], tuple[Slot, int, int]] = {}
-        self.now, newest_counter = ledger_state(cursor, clock())
-        # Another process may have added a counter. After a fault, the cursor is a new one.
-        if self._loaded_for != (state := (cursor, newest_counter, call.account, call.policy)):
-            self._load(call)
-            self._loaded_for = state
+        # The version changes when another connection writes, the cursor after a fault or a fork.
+        view = cursor, cursor.execute("PRAGMA data_version").fetchone(), call.account, call.policy
+        self._kept, self._balances = self._balances, {}
+        if self._left_at == (view, cursor.connection.total_changes):
+            self.now = max(self.now, clock())
+        else:
+            self._refresh(cursor, call, clock())
         decision = decide(self)
         for counter, _ in self._counters.values() if decision.allow else ():
             if booking := counter.booking(call.request, self.now):
@@ -77,11 +89,20 @@ class SqliteLedger:
         assert id is not None
         if id % _SWEEP_EVERY_DECISIONS == 0:
             _sweep(cursor, self.now)
+        self._left_at = view, cursor.connection.total_changes
         return decision, partial(self.database.transact, _release, id)
 
     def recall(self, counter: Counter, key: Key) -> int:
-        _, opening, closing = self._read[counter.definition, key] = self._balances(counter, key)
-        return closing - opening
+        balance = self._balance(counter, key)
+        return balance.closing - balance.opening
+
+    def _refresh(self, cursor: sqlite3.Cursor, call: Call, now: float) -> None:
+        """Forget what the last decision read, since it may no longer be true."""
+        self._cursor, self._kept = cursor, {}
+        self.now, newest_counter = ledger_state(cursor, now)
+        if self._loaded_for != (state := (cursor, newest_counter, call.account, call.policy)):
+            self._load(call)
+            self._loaded_for = state
 
     def _load(self, call: Call) -> None:
         """Find or add the call's policy, and its account's counters."""
@@ -111,14 +132,21 @@ class SqliteLedger:
                 self._book(booking)
 
     def _book(self, booking: Booking) -> None:
-        read = self._read.get((booking.counter.definition, booking.key))
-        slot, _, closing = read or self._balances(booking.counter, booking.key)
-        row = *slot, booking.expires, str(closing), str(closing + booking.amount)
-        self._cursor.execute(_BOOK, row)
+        counter, key, amount, expires = booking
+        balance = self._balance(counter, key)
+        closing = balance.closing + amount
+        self._cursor.execute(_BOOK, (*balance.slot, expires, str(balance.closing), str(closing)))
+        balance.closing, balance.holds_until = closing, min(balance.holds_until, expires)
 
-    def _balances(self, counter: Counter, key: Key) -> tuple[Slot, int, int]:
-        slot = self._counters[counter.definition][1], _key_text(key)
-        return slot, *balances(self._cursor, slot, self.now)
+    def _balance(self, counter: Counter, key: Key) -> Balance:
+        """Kept from the last decision where it can be, as the day's total usually is."""
+        name = counter.definition, key
+        balance = self._balances.get(name) or self._kept.get(name)
+        if balance is None or balance.holds_until <= self.now:
+            slot = self._counters[counter.definition][1], _key_text(key)
+            balance = read_balance(self._cursor, slot, self.now)
+        self._balances[name] = balance
+        return balance
 
 
 def ledger_state(cursor: sqlite3.Cursor, now: float) -> tuple[float, int | None]:
@@ -132,9 +160,9 @@ def counters(cursor: sqlite3.Cursor, account: str) -> list[tuple[int, Counter]]:
     return [(id, Counter(*_as_tuples(json.loads(fields)))) for id, fields in rows]
 
 
-def balances(cursor: sqlite3.Cursor, slot: Slot, now: float) -> tuple[int, int]:
-    opening, closing = cursor.execute(_BALANCES, (*slot, now)).fetchone() or (0, 0)
-    return int(opening), int(closing)
+def read_balance(cursor: sqlite3.Cursor, slot: Slot, now: float) -> Balance:
+    row = cursor.execute(_BALANCES, (*slot, now)).fetchone()
+    return Balance(slot, int(row[0]), int(row[1]), row[2]) if row else Balance(slot, 0, 0, math.inf)
 
 
 def _as_tuples(value: Any) -> Any:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from oapc.diagnostics import error
 from oapc.enforce.database import FAULTS, WAIT_SECONDS, connect, is_empty, is_read_only
 from oapc.enforce.ledger import Account
-from oapc.enforce.sqlite_ledger import balances, counters, ledger_state
+from oapc.enforce.sqlite_ledger import counters, ledger_state, read_balance
 from oapc.model.decision import ALLOWED, Decision, decision_json
 
 
@@ -91,9 +91,9 @@ class Statement:
     def _keys(self, counter: int, now: float) -> Iterator[dict[str, Any]]:
         query = "SELECT DISTINCT key FROM bookings WHERE counter = ? AND expires > ?"
         for (key,) in self.connection.execute(query, (counter, now)):
-            opening, closing = balances(self.connection.cursor(), (counter, key), now)
-            if closing > opening:
-                yield {"key": json.loads(key), "total": closing - opening}
+            balance = read_balance(self.connection.cursor(), (counter, key), now)
+            if total := balance.closing - balance.opening:
+                yield {"key": json.loads(key), "total": total}
 
 
 @contextmanager

@@ -84,11 +84,13 @@ def test_totals_beyond_64_bits_are_exact(custom, store):
 
 def test_a_rolling_window_matches_a_plain_list_of_payments(custom, store, clock):
     policy = custom("spent = sum amount by payee for 60s", "spent + amount <= 100")
-    guard, generator, paid = oapc.Guard(policy, store, clock=clock), random.Random(0), []
+    guards = [oapc.Guard(policy, store, clock=clock) for _ in range(2 if store else 1)]
+    generator, paid = random.Random(0), []
     for _ in range(500):
         clock.now += generator.choice([0, 0, 1, 5, 5, 30])
         amount, payee = generator.randint(1, 50), generator.choice(["a", "\ud800'"])
         spent = sum(n for time, to, n, _ in paid if to == payee and time > clock.now - 60)
+        guard = guards[-(generator.random() < 0.2)]
         reservation = guard.reserve({"amount": amount, "payee": payee})
         assert bool(reservation) == (spent + amount <= 100)
         if reservation:
