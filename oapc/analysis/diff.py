@@ -40,6 +40,12 @@ class Comparison:
     incomplete: str | None = None
     """Why the lists may lack entries, although the relation is certain."""
 
+    def doubt(self, cause: str) -> None:
+        """Something that was not compared may allow more."""
+        self.incomplete = cause
+        if not self.newly_allowed:
+            self.reason = self.reason or cause
+
     @property
     def relation(self) -> Relation:
         if self.reason:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from oapc.analysis.deadline import ending_on_interrupt
-from oapc.analysis.diff import compare
+from oapc.analysis.diff import Comparison, compare
 from oapc.analysis.diff_report import DiffReport, traffic_flips
 from oapc.cli.common import Exit, TimeoutOption, print_json, tell, tell_warnings
 from oapc.diagnostics import error, printable
@@ -74,6 +74,8 @@ def command(
     requests = read_requests(traffic) if traffic else None
     with ending_on_interrupt():
         comparison = compare(before, after, timeout)
+    if not (passport or pack):
+        _doubt_other_grants(before, after, comparison)
     # Without the host's functions, both sides would deny every request.
     can_run = not any(rule.host_calls for side in (before, after) for rule in side.pack.rules)
     flips = traffic_flips(before, after, requests) if requests and can_run else None
@@ -87,6 +89,22 @@ def command(
     is_looser = comparison.newly_allowed and fail_on is not FailOn.STRICTER
     is_stricter = comparison.newly_denied and fail_on is not FailOn.LOOSER
     raise typer.Exit(Exit.FINDING if is_looser or is_stricter else Exit.FINE)
+
+
+def _doubt_other_grants(old: Policy, new: Policy, comparison: Comparison) -> None:
+    """A pack covers its own capabilities, so a change to another grant would pass unseen."""
+
+    def grant(policy: Policy, name: str) -> object:
+        passport = policy.passport
+        terms = policy.all_limits.get(name), passport.named_packs.get(name)
+        return name in passport.capabilities and terms
+
+    for name in new.passport.capabilities:
+        if name not in new.pack.capabilities and grant(old, name) != grant(new, name):
+            comparison.doubt(
+                f"the grant {name} has changed too, and {new.pack.id} does not cover it; "
+                "compare under one --pack at a time"
+            )
 
 
 def _load(subject: str, passport: str | None, pack: str | None) -> Policy:

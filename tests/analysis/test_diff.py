@@ -119,6 +119,19 @@ def test_a_later_expiry_is_looser_and_says_when(passports):
     assert witness["at"].startswith("2090-")
 
 
+def test_a_change_to_a_grant_outside_the_pack_is_not_equivalent(run, write):
+    def file(name, rows):
+        export = (
+            f"grant data.export {{ max_rows = {rows} allow_pii = false allowed_collections = [] }}"
+        )
+        text = passport(extra=export if rows else "")
+        return write(name, text.replace("payments.charge", f"payments.charge via {CHARGE}"))
+
+    none, few, many = file("none.oap", 0), file("few.oap", 5), file("many.oap", 6)
+    pairs = [(none, few), (few, many), (few, few), (few, many, "--pack", CHARGE)]
+    assert [run("diff", *pair).status for pair in pairs] == [3, 3, 0, 0]
+
+
 def test_one_name_among_thousands_is_found(passports):
     names = [f"payee-{number}" for number in range(3000)]
     found = passports({"payees": names[1:]}, {"payees": names[:-1]}, "--format", "json").json
