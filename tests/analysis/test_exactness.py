@@ -94,15 +94,20 @@ def relation(pairs):
 def test_the_relation_matches_exhaustive_evaluation(write):
     seen = Counter()
 
-    @settings(max_examples=70)
+    @settings(max_examples=18)
     @given(generated.seeded)
     def matches(random):
-        before, other = settings_of(random), settings_of(random)
-        after = before | {key: other[key] for key in random.sample([*other], random.randint(1, 2))}
-        old, new = small_policy(write, "old.oap", **before), small_policy(write, "new.oap", **after)
-        expected = relation(zip(allowed(old), allowed(new), strict=True))
-        assert compare(old, new).relation == expected
-        seen[expected] += 1
+        """A policy is edited four times, and each edit is compared."""
+        chosen, sides = settings_of(random), []
+        for _ in range(5):
+            policy = small_policy(write, "policy.oap", **chosen)
+            sides.append((policy, allowed(policy)))
+            other = settings_of(random)
+            chosen |= {key: other[key] for key in random.sample([*other], random.randint(1, 2))}
+        for (old, before), (new, after) in itertools.pairwise(sides):
+            expected = relation(zip(before, after, strict=True))
+            assert compare(old, new).relation == expected
+            seen[expected] += 1
 
     matches()
     assert len(seen) == 4, seen
