@@ -94,9 +94,13 @@ class _PolicyLints:
 
     def _is_meant_to_deny(self, rule: Rule) -> bool:
         """A rule that a passport's limits switch off is doing its job."""
-        folded = fold(rule.condition, self.policy.roots)
-        is_off = isinstance(folded, e.Constant) and folded != fold(rule.condition, {})
-        return _is_users(rule) and not is_off
+        reads_passport = fold(rule.condition, self.policy.roots) != fold(rule.condition, {})
+        if not (reads_passport and _is_users(rule)):
+            return _is_users(rule)
+        checks = self.verdict.checks
+        is_well_formed = all_of(*(check.passes for check in checks if not check.rule))
+        passes = next(check.passes for check in checks if check.rule is rule)
+        return self.solver.find(all_of(is_well_formed, negation(passes))) is not None
 
     def _hidden_caps(self) -> Iterator[Diagnostic]:
         """A cap on a summed field that the rules without history let a request reach."""

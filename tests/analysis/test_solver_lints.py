@@ -26,6 +26,7 @@ IDS = ("grant-allows-nothing", "rule-never-denies", "hidden-cap")
     [
         ({}, None),
         ({"rule": "limits.on implies amount != 7"}, None),
+        ({"rule": "all(i.sku not in limits.blocked_categories for i in items)"}, None),
         ({"regions": "[]"}, "region_allowed"),
         ({"assurance": "L1"}, "needs assurance L2"),
         ({"rule": "amount <= 500"}, "rule-never-denies"),
