@@ -18,6 +18,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 from outcome_rows import allowed, call, denied, leak, row
 
 ROWS = 225_964
+ROUNDS = 7
 MOST_TIMES_SLOWER = 5
 MOST_MEGABYTES = 500
 
@@ -66,10 +67,10 @@ def main():
         path = Path(folder, "outcomes.jsonl")
         with path.open("w") as file:
             file.writelines(json.dumps(each) + "\n" for each in rows())
-        rounds = [(parse_seconds(path), *cost("report", path)) for _ in range(3)]
+        rounds = [(parse_seconds(path), *cost("report", path)) for _ in range(ROUNDS)]
     parsing, reporting, megabytes = zip(*rounds, strict=True)
     ratio = min(reporting) / min(parsing)
-    print(f"{ROWS:,} rows, CPU time, best of 3")
+    print(f"{ROWS:,} rows, CPU time, best of {ROUNDS}")
     print(f"json.loads {min(parsing):.2f} s, report {min(reporting):.2f} s")
     print(f"ratio {ratio:.2f} (at most {MOST_TIMES_SLOWER})")
     print(f"peak memory {max(megabytes):.0f} MB (under {MOST_MEGABYTES})")
