@@ -4,13 +4,16 @@ BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile \
 	--constraint constraints.txt --editable
 
+# Without bytecode, each process that a test starts would compile every library again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: bench test lint speed
 
 bench: $(VENV)/has-oapc
 	$(BIN)/oapc bench
 
 test: $(VENV)/has-dev
-	$(BIN)/pytest --numprocesses auto --quiet -rs
+	$(BIN)/pytest --numprocesses auto --dist worksteal --quiet -rs
 
 lint: $(VENV)/has-dev
 	$(BIN)/ruff check .

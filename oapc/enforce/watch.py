@@ -56,7 +56,8 @@ class WatchedPolicy(Policy):
             return self
         stamps = _stamps(self.files)
         if stamps != self.watch.stamps:
-            time.sleep(QUIET_SECONDS)
+            rested = min(time.time() - stamp[0] if stamp else 0 for stamp in stamps.values())
+            time.sleep(min(max(QUIET_SECONDS - rested, 0), QUIET_SECONDS))
         try:
             policy = load(*self.references, host=self.host)
             if _stamps(self.files) != stamps:

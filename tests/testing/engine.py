@@ -14,7 +14,7 @@ FOLDER = tempfile.TemporaryDirectory()  # A guard watches its passport's file, w
 
 @cache
 def load(passport, pack):
-    path = Path(FOLDER.name, f"{hash(passport)}.json")
+    path = Path(FOLDER.name, f"{hash((passport, pack))}.json")
     path.write_text(passport)
     return oapc.load(path, pack)
 
